@@ -1,0 +1,1 @@
+"""What every sampler shares: compilation, random streams, threads and the driver."""

@@ -1,0 +1,1 @@
+"""Inference of the tree: nested dictionary learning."""
