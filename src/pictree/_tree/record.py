@@ -21,6 +21,7 @@ class Tree:
 
     parent: np.ndarray  # (nodes,) int32, -1 for the root
     pictures: Placement
+    neighbours: np.ndarray  # (pictures, 12) int32: the most similar other pictures, nearest first, padded with -1
     atoms: np.ndarray  # (atoms, patch features) float32
     usage: np.ndarray  # (nodes, atoms) float32: how often a patch at the node uses the atom
     node_atoms: np.ndarray  # (nodes, 6) int32: the atoms that set each node apart, best first, padded with -1
