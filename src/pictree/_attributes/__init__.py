@@ -1,0 +1,1 @@
+"""Attributes of pictures: sparse factors of their descriptors."""

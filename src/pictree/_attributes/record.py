@@ -1,0 +1,17 @@
+"""What an attribute fit leaves behind."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Attributes:
+    """Fitted attributes, the most common first; there may be none. An id is an index, and `add` appends pictures."""
+
+    strengths: np.ndarray  # (pictures, attributes) float32: signed, 0 where absent, mostly positive
+    components: np.ndarray  # (attributes, features) float32: what one unit of strength adds to a descriptor
+    trace: dict[str, np.ndarray]  # per sweep: log_likelihood, attributes, noise and more; empty if nothing was sampled
+    burn_in: int  # sweeps at the start of the trace that the summary leaves out
+    settings: dict[str, bool | int | float | str | None]
+    scoring: dict[str, np.ndarray]  # what `score` needs besides; read by this package alone

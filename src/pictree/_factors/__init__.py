@@ -1,0 +1,1 @@
+"""Infinite sparse factor analysis on any matrix: the sampler and its estimator."""
