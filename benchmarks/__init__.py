@@ -1,0 +1,1 @@
+"""Benchmarks: pictree beside its peers, in the same run."""
