@@ -1,0 +1,1 @@
+"""What is done with the words of pictures: node names, tagging, search and review."""

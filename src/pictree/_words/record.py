@@ -1,0 +1,26 @@
+"""What is learned from the words of a collection."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pictree._geometry.space import Space
+
+
+@dataclass(frozen=True)
+class Tagger:
+    """Fit it again whenever pictures are added. An example is a picture with words; exact copies count as one."""
+
+    vocabulary: list[str]  # commonest first; a word's id is its index
+    space: Space
+    examples: np.ndarray  # (examples,) int32: the picture behind each
+    word_offsets: np.ndarray  # (examples + 1,) int64 into word_ids
+    word_ids: np.ndarray  # (uses,) int32: the words of each example, in increasing order
+    anchors: np.ndarray  # (anchors,) int32: the examples whose similarities are the inputs of the linear model
+    coefficients: np.ndarray  # (anchors, common words) float32
+    blend: np.ndarray  # (terms,) float64: the weights that turn evidence into a probability
+    reach: float  # probabilities fade for a picture whose cosine to every example is below this
+    # Judged for each picture of the model without sight of its own words:
+    likely_words: np.ndarray  # (pictures, candidates) int32, best first
+    likely_probability: np.ndarray  # (pictures, candidates) float32
+    use_probability: np.ndarray  # (uses,) float32: of each entry of word_ids
