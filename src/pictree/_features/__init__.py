@@ -1,0 +1,1 @@
+"""From pictures to descriptors and patches, through a cache on disk."""

@@ -1,0 +1,1 @@
+"""Pretrained transformers, built from their published weights and run by ONNX Runtime."""
