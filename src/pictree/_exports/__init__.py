@@ -1,0 +1,1 @@
+"""Taking results out: tables, folders and XMP sidecars."""

@@ -1,0 +1,1 @@
+"""Reading what users bring: finding pictures, decoding them, and gathering their words."""
