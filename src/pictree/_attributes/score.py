@@ -1,0 +1,35 @@
+"""Attributes of pictures that the fit did not see."""
+
+from dataclasses import fields, replace
+
+import numpy as np
+
+from pictree._attributes.record import Attributes
+from pictree._errors import PictreeError
+from pictree._factors.coding import BLOCK_ROWS, Coder
+from pictree._sampling.threads import blocks, serial_blas
+
+
+def require_finite(descriptors: np.ndarray) -> None:
+    broken = np.count_nonzero(~np.isfinite(descriptors).all(axis=1))
+    if broken:
+        raise PictreeError(f"The features of {broken} of {len(descriptors)} pictures hold NaN or infinite values.")
+
+
+def score(attributes: Attributes, descriptors: np.ndarray) -> np.ndarray:
+    """(pictures, attributes) float32 strengths. A fitted picture gets its fitted strengths."""
+    scoring, features = attributes.scoring, attributes.components.shape[1]
+    if descriptors.shape[1] != features:
+        raise PictreeError(f"The attributes were fitted on {features} features a picture, not {descriptors.shape[1]}.")
+    require_finite(descriptors)
+    coder = Coder(**{field.name: scoring[field.name] for field in fields(Coder)})
+    strengths = np.empty((len(descriptors), len(coder.loadings)), np.float32)
+    with serial_blas():
+        for rows in blocks(len(descriptors), BLOCK_ROWS):
+            strengths[rows] = coder.encode((descriptors[rows] - scoring["centre"]) @ scoring["axes"]).strengths
+    return strengths
+
+
+def extend(attributes: Attributes, descriptors: np.ndarray) -> Attributes:
+    """Append the strengths of new pictures. The attributes and the earlier strengths stay as they are."""
+    return replace(attributes, strengths=np.concatenate([attributes.strengths, score(attributes, descriptors)]))
