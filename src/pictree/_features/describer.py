@@ -20,7 +20,7 @@ from pictree._networks.session import choose_backend
 from pictree._run import Progress
 
 THUMBNAIL_SIDE = 160
-_VERSION = 0  # part of every cache key; raise it with any change to decoding, thumbnails or features
+_VERSION = 1  # part of every cache key; raise it with any change to decoding, thumbnails or features
 _CLASSIC = {"hog": classic.describe_hog, "pixels": classic.describe_pixels, "superpixels": classic.describe_superpixels}
 
 

@@ -22,7 +22,7 @@ class FeatureSettings:
     kind: str = "dinov2"  # one of KINDS, or "embeddings"
     size: int = 168  # the side in pixels of the square that the network sees
     weights: str | None = None  # the absolute path of a folder to use in place of the pinned download
-    precision: str = "float32"  # of the network's matrix products on a CPU
+    precision: str = "int8"  # of the network's matrix products on a CPU
 
     def __post_init__(self) -> None:
         if self.kind not in (*KINDS, "embeddings"):

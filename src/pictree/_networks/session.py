@@ -10,7 +10,7 @@ import numpy as np
 from pictree._errors import PictreeError
 from pictree._features.cache import Arrays, ArrayStore, key_of
 
-GRAPH_VERSION = 0  # part of every cache key; raise it with any change to what a graph computes
+GRAPH_VERSION = 1  # part of every cache key; raise it with any change to what a graph computes
 DEVICES = ("auto", "cpu", "cuda")
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 _NO_CUDA = "Install onnxruntime-gpu in place of onnxruntime, with its CUDA libraries, or use --device cpu."

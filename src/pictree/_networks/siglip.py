@@ -52,7 +52,7 @@ def needs_download(weights: str | Path | None) -> bool:
 class Siglip:
     """Each tower is downloaded, built and loaded at its first use. A vector depends on its own input alone."""
 
-    def __init__(self, weights: str | Path | None, run: Run, precision: str = "float32") -> None:
+    def __init__(self, weights: str | Path | None, run: Run, precision: str = "int8") -> None:
         self._folder, self._run = weights, run
         backend = choose_backend(run.device, precision)
         name, int8 = ["siglip", RELEASE.identity(weights)], backend == "int8"

@@ -18,8 +18,8 @@ from pictree._errors import PictreeError
 from pictree._features.cache import Arrays, as_array
 from pictree._networks.weights import Weights
 
-# Without VNNI, x86 adds two products of a byte and a weight in 16 bits; 2 * 255 * 64 is the most that cannot overflow.
-_LARGEST_WEIGHT = 64
+_NARROW = 384  # networks no wider than this have no tokens with huge activations
+_GELU_DIP = 0.17  # the most that GELU falls below zero
 _INLINE_BYTES = 1024
 _RUNTIME = "com.microsoft"
 
@@ -72,6 +72,17 @@ def rotate(rows: np.ndarray, width: int | None = None) -> np.ndarray:
     return np.fft.irfft(np.fft.rfft(runs) * phase, width).reshape(rows.shape).astype(np.float32)
 
 
+def quantise(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`levels` (int8) and one `step` a column, with `levels * step` close to `matrix`.
+
+    x86 without VNNI adds the products for rows 2i and 2i + 1 in 16 bits, and clips silently. So each such pair of
+    levels sums to at most 128, which cannot overflow when multiplied by bytes.
+    """
+    pairs = matrix[:-1:2] + matrix[1::2]
+    step = np.maximum(np.abs(matrix).max(axis=0), np.abs(pairs).max(axis=0)).clip(1e-20) / 127
+    return np.rint(matrix / step).astype(np.int8), step
+
+
 class Graph:
     """Collects nodes and weights. Values are (1, tokens, features) and go by their names; the input is `input`."""
 
@@ -115,8 +126,7 @@ class Graph:
     def linear(self, x: str, layer: Linear) -> str:
         if not self.int8:
             return self.exact(x, layer)
-        step = np.maximum(np.abs(layer.matrix).max(axis=0), 1e-20) / _LARGEST_WEIGHT
-        levels = np.rint(layer.matrix / step).astype(np.int8)
+        levels, step = quantise(layer.matrix)
         return self.op("DynamicQuantizeMatMul", x, levels, step, "", layer.bias, domain=_RUNTIME)
 
     def norm(self, x: str) -> str:
@@ -144,7 +154,13 @@ class Graph:
     def _perceptron(self, x: str, block: Block) -> str:
         hidden = self.gelu(self.linear(x, self.reading(block.expand)))
         contract = self.writing(block.contract)
-        return self.linear(hidden, contract)
+        if not self.int8 or self.width <= _NARROW:
+            return self.linear(hidden, contract)
+        # A few tokens have huge activations here. On a common scale the others would round to nothing.
+        top = self.op("Max", self.op("ReduceMax", hidden, axes=[-1]), np.array([_GELU_DIP]))
+        levelled = self.op("Mul", hidden, self.op("Reciprocal", top))
+        unbiased = self.linear(levelled, Linear(contract.matrix, np.zeros(self.width)))
+        return self.op("Add", self.op("Mul", unbiased, top), contract.bias)
 
     def finish(self, output: str, input_type: type, input_shape: tuple[int, ...]) -> Arrays:
         """The serialised model under `graph`, and beside it the large weights that it refers to by name."""
