@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from pictree._errors import PictreeError
@@ -14,7 +15,7 @@ from pictree._printable import printable
 
 Images = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
-_MODEL_MARK = "pictree.json"
+MODEL_MARK = "pictree.json"
 _SYSTEM_FOLDERS = frozenset({"__macosx", "@eadir", "#recycle", "$recycle.bin", "system volume information"})
 
 
@@ -57,7 +58,7 @@ def _listed(source: str | os.PathLike[str]) -> Iterator[tuple[Path, str]]:
         path.stat()
         if not path.is_dir():
             yield path.parent.resolve(), path.name
-        elif (path / _MODEL_MARK).is_file():
+        elif (path / MODEL_MARK).is_file():
             raise PictreeError(printable(f"{source} is a pictree model, not a folder of pictures."))
         else:
             root = path.resolve()
@@ -88,7 +89,7 @@ def _walk(root: Path) -> Iterator[str]:
                 raise
             yield prefix.rstrip("/")  # reported with the reason, as an unreadable picture is
             continue
-        if any(entry.name == _MODEL_MARK for entry in entries):
+        if any(entry.name == MODEL_MARK for entry in entries):
             continue
         for entry in entries:
             if _is_folder(entry):
@@ -129,7 +130,8 @@ def _named_apart(found: list[Found]) -> list[Found]:
     if len({picture.file for picture in found}) == len(found):
         return found
     folders = {picture.folder for picture in found}
-    shared = len(os.path.commonprefix([folder.parts for folder in folders]))
+    levels = zip(*(folder.parts for folder in folders), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     prefixes = {folder: "".join(f"{readable_name(part)}/" for part in folder.parts[shared:]) for folder in folders}
     named: dict[str, Found] = {}
     for picture in sorted(found, key=lambda picture: picture.file != picture.relative):

@@ -29,13 +29,13 @@ _NAMED_FAULTS = 5
 def gather_words(found: Sequence[Found], words: Words, folder_words: bool, run: Run) -> list[list[str]]:
     """One list of distinct words for each of `found`.
 
-    A fault in `words` is an error, raised before the slower work. A fault in a source that was merely found is a warning.
+    A fault in `words` is an error, raised before the slower work. One in a source that was merely found is a warning.
     """
     gathered = _Gathered(found, run)
     if words is not None:
         gathered.add_named(words)
-    gathered.add_from_folders()
     gathered.add_embedded()
+    gathered.add_from_folders()
     if folder_words:
         for own, picture in zip(gathered.words, found, strict=True):
             own += filter(None, map(clean, picture.file.split("/")[:-1]))

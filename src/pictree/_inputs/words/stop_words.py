@@ -45,7 +45,12 @@ _BY_LANGUAGE = {
     "Hebrew": "את הוא היא זה של על עם",
     "Hindi": "एक और का की के को था पर में यह रहा रही रहे वह से है हैं",
 }
-STOP_WORDS = frozenset(word for words in _BY_LANGUAGE.values() for word in words.split())
+# Words about the medium, as in "a photo of" or "this image depicts".
+_ABOUT_PICTURES = """
+    caption depicting depicts description image images photo photograph photographs photos picture pictured pictures
+    showing shown shows
+"""
+STOP_WORDS = frozenset(word for words in (*_BY_LANGUAGE.values(), _ABOUT_PICTURES) for word in words.split())
 
 # Chinese has no spaces, so these cut a run of characters into pieces.
 CHINESE_STOPS = "[一这那两几][个只条辆座张位群片些棵朵头匹架艘]|正在|[的了在是和与着]"

@@ -26,13 +26,18 @@ def read_xmp(packet: bytes) -> list[str]:
     parser.StartElementHandler, parser.EndElementHandler = reader.start, reader.end
     parser.CharacterDataHandler = reader.text.append
     parser.EntityDeclHandler = _refuse_entity
-    text = _NOT_XML.sub("", _decoded(packet))
+    text = packet_text(packet)
     try:
         parser.Parse(text.strip() or "<empty/>", True)
     except expat.ExpatError as error:
         line = error.lineno + text[: len(text) - len(text.lstrip())].count("\n")
         raise PictreeError(f"line {line} is not valid XML: {expat.ErrorString(error.code)}.") from None
     return [word for name in _PROPERTIES for word in reader.words[name]]
+
+
+def packet_text(packet: bytes) -> str:
+    """Without the characters that XML forbids and careless writers leave in."""
+    return _NOT_XML.sub("", _decoded(packet))
 
 
 def _decoded(packet: bytes) -> str:
@@ -74,9 +79,9 @@ class _Reader:
                 self._add(attribute, attributes.get(attribute, ""), listed=False)
 
     def end(self, name: str) -> None:
-        if 0 <= self.level < len(self.path) and self.path[self.level] in _PROPERTIES:
-            if name in (f"{RDF} li", f"{RDF} value", self.path[self.level]):
-                self._add(self.path[self.level], "".join(self.text), listed=name.startswith(RDF))
+        within = self.path[self.level] if 0 <= self.level < len(self.path) else ""
+        if within in _PROPERTIES and name in (f"{RDF} li", f"{RDF} value", within):
+            self._add(within, "".join(self.text), listed=name != within)
         self.text.clear()
         self.path.pop()
 
