@@ -5,7 +5,7 @@ import numpy as np
 from pictree._words.evidence import Evidence
 
 # Where the weights start, and stay when there are too few examples to learn from. In the order of `terms`.
-USUAL = np.array([-1.0, 4.0, 0.0, 0.0, 0.0, 0.0, 0.3, 1.0, 0.3, 0.0, 0.0, 0.0])
+USUAL = np.array([-2.2, 5.0, 0.0, 1.0, 1.0, -0.5, 0.8, 1.0, 0.1, 0.1, 1.0, 2.0])
 _PULL = 1.0
 
 

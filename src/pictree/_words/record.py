@@ -19,7 +19,7 @@ class Tagger:
     anchors: np.ndarray  # (anchors,) int32: the examples whose similarities are the inputs of the linear model
     coefficients: np.ndarray  # (anchors, common words) float32
     blend: np.ndarray  # (terms,) float64: the weights that turn evidence into a probability
-    reach: float  # probabilities fade for a picture whose cosine to every example is below this
+    coverage: np.ndarray  # (51,) float32: a factor on probabilities, by the cosine (0 to 1) to the nearest example
     # Judged for each picture of the model without sight of its own words:
     likely_words: np.ndarray  # (pictures, candidates) int32, best first
     likely_probability: np.ndarray  # (pictures, candidates) float32

@@ -14,6 +14,7 @@ from pictree._geometry.neighbours import nearest
 from pictree._geometry.space import Space
 from pictree._sampling.threads import blocks, in_order, serial_blas
 from pictree._words import blend
+from pictree._words.coverage import coverage, learn_coverage
 from pictree._words.evidence import NEIGHBOURS, Queries, Witnesses, node_by_vote
 from pictree._words.lexicon import index_words, indicator
 from pictree._words.record import Tagger
@@ -28,7 +29,9 @@ Suggestions = list[list[tuple[str, float]]]
 
 CANDIDATES = 32  # words weighed for each picture
 _COMMON_WORDS = 1024  # those that the linear model covers
-_PENALTY = 0.3
+_PENALTY = 0.2
+_PLAUSIBLE = 0.2
+_RARITY = 0.1
 _BLEND_EXAMPLES = 4096
 _BLOCK = 128
 
@@ -52,8 +55,8 @@ def fit_tagger(
     with serial_blas():
         lesson = examples[np.sort(rng.permutation(len(examples))[:_BLEND_EXAMPLES])]
         weights = _learn_blend(witnesses, queries[lesson], run)
-    reach = _reach(queries.cosines[examples])
-    likely, chances, own = _judge(witnesses, queries, weights, reach, CANDIDATES, run)
+    curve = learn_coverage(queries.cosines[examples, 0], queries.cosines[example_of < 0, 0])
+    likely, chances, own = _judge(witnesses, queries, weights, curve, CANDIDATES, run)
     own_offsets = np.concatenate([[0], np.cumsum(np.where(example_of >= 0, np.diff(uses.indptr)[example_of], 0))])
     of_example = np.repeat(np.isin(np.arange(len(vectors)), examples), np.diff(own_offsets))
     return Tagger(
@@ -65,7 +68,7 @@ def fit_tagger(
         anchors=ridge.anchors,
         coefficients=ridge.coefficients,
         blend=weights,
-        reach=reach,
+        coverage=curve,
         likely_words=likely,
         likely_probability=chances,
         use_probability=own[of_example],
@@ -82,7 +85,7 @@ def require_tagger(contents: Contents) -> Tagger:
 
 
 def suggest(contents: Contents, descriptors: np.ndarray, nodes: np.ndarray | None, top: int, run: Run) -> Suggestions:
-    """The `top` likeliest words for each new picture, placed at `nodes` or else where its neighbours are."""
+    """`top` words for each new picture, likeliest first. It is at `nodes` or else where its neighbours are."""
     tagger = require_tagger(contents)
     _check(top)
     if not len(descriptors):
@@ -97,15 +100,15 @@ def suggest(contents: Contents, descriptors: np.ndarray, nodes: np.ndarray | Non
         nodes = node_by_vote(fitted[tagger.examples][neighbours], cosines)
     nobody = np.full(len(vectors), -1)
     queries = Queries(vectors, neighbours, cosines, np.asarray(nodes), nobody, np.zeros(len(vectors), np.float32))
-    likely, chances, _ = _judge(witnesses, queries, tagger.blend, tagger.reach, max(top, CANDIDATES), run)
-    return _spell(tagger, likely[:, :top], chances[:, :top])
+    likely, chances, _ = _judge(witnesses, queries, tagger.blend, tagger.coverage, max(top, CANDIDATES), run)
+    return _pick(tagger, likely, chances, top)
 
 
 def suggest_own(contents: Contents, top: int, run: Run) -> Suggestions:
     """Up to `top` words for each picture of the model, judged without sight of its own, which may be among them."""
     tagger = require_tagger(contents)
     _check(top)
-    known = _spell(tagger, tagger.likely_words[:, :top], tagger.likely_probability[:, :top])
+    known = _pick(tagger, tagger.likely_words, tagger.likely_probability, top)
     nodes = None if contents.tree is None else contents.tree.pictures.node[len(known) :]
     return known + suggest(contents, contents.view.descriptors[len(known) :], nodes, top, run)
 
@@ -115,7 +118,16 @@ def _check(top: int) -> None:
         raise PictreeError(f"The number of words to suggest must be 1 or more, not {top}.")
 
 
-def _spell(tagger: Tagger, words: np.ndarray, chances: np.ndarray) -> Suggestions:
+def merit(chances: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The worth of suggesting a word: a rare one tells more when it is right, and misleads more when it is wrong."""
+    return (chances - _PLAUSIBLE) * counts**-_RARITY
+
+
+def _pick(tagger: Tagger, words: np.ndarray, chances: np.ndarray, top: int) -> Suggestions:
+    """In each row, which runs from likely to unlikely, the `top` words of most merit in that same order."""
+    worth = merit(chances, np.bincount(tagger.word_ids)[words])
+    chosen = np.sort(np.argsort(-worth, axis=1, kind="stable")[:, :top], axis=1)
+    words, chances = np.take_along_axis(words, chosen, axis=1), np.take_along_axis(chances, chosen, axis=1)
     return [
         [(tagger.vocabulary[word], chance) for word, chance in zip(*row, strict=True)]
         for row in zip(words.tolist(), chances.tolist(), strict=True)
@@ -173,22 +185,15 @@ def _learn_blend(witnesses: Witnesses, queries: Queries, run: Run) -> np.ndarray
     return blend.learn_weights(np.concatenate(inputs), np.concatenate(truth))
 
 
-def _reach(cosines: np.ndarray) -> float:
-    """How far from its nearest example a picture may be for the held-out predictions to vouch for it."""
-    closest = cosines[:, 0][np.isfinite(cosines[:, 0])]
-    return float(np.clip(np.quantile(closest, 0.02), 0.2, 0.6)) if len(closest) else 0.4
-
-
 def _judge(
-    witnesses: Witnesses, queries: Queries, weights: np.ndarray, reach: float, candidates: int, run: Run
+    witnesses: Witnesses, queries: Queries, weights: np.ndarray, curve: np.ndarray, candidates: int, run: Run
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each query's likeliest words and their probabilities, best first, and the probabilities of all own words."""
 
     def judge(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         block = queries[rows]
         likely, own, _ = witnesses.about(block, candidates)
-        fading = np.clip(block.cosines[:, :1] / reach, 0.05, 1) ** 2
-        chances = blend.probability(likely, weights) * fading * (likely.count > 0)
+        chances = blend.probability(likely, weights) * coverage(curve, block.cosines[:, :1]) * (likely.count > 0)
         order = np.argsort(-chances, axis=1, kind="stable")
         return (
             np.take_along_axis(likely.word, order, axis=1).astype(np.int32),
