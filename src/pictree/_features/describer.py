@@ -8,7 +8,6 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image
 
-from pictree._errors import PictreeError
 from pictree._features import classic
 from pictree._features.cache import Arrays, as_array
 from pictree._features.classic import Described
@@ -21,15 +20,18 @@ from pictree._run import Progress
 
 THUMBNAIL_SIDE = 160
 _VERSION = 1  # part of every cache key; raise it with any change to decoding, thumbnails or features
-_CLASSIC = {"hog": classic.describe_hog, "pixels": classic.describe_pixels, "superpixels": classic.describe_superpixels}
+_WITHOUT_NETWORK: dict[str, Callable[[Image.Image], Described]] = {
+    "hog": classic.describe_hog,
+    "pixels": classic.describe_pixels,
+    "superpixels": classic.describe_superpixels,
+    "embeddings": lambda image: Described(np.empty(0), np.empty((0, 0)), b""),  # only the thumbnail is wanted
+}
 
 
 class Describer:
     """Cheap to make, since a network is loaded only when it is first needed. May be called from several threads."""
 
     def __init__(self, settings: FeatureSettings, device: str, progress: Progress) -> None:
-        if settings.kind == "embeddings":
-            raise PictreeError("This model was fitted on your own vectors, so new pictures need --embeddings too.")
         self.settings, self.device = settings, "cpu"
         self.identity: list[object] = [_VERSION]  # all that an entry depends on, beside the picture
         self._at_least = THUMBNAIL_SIDE
@@ -42,7 +44,7 @@ class Describer:
             self._at_least = max(self._network.side, THUMBNAIL_SIDE)
             self._describe = self._describe_tokens
         else:
-            self._describe = _CLASSIC[settings.kind]
+            self._describe = _WITHOUT_NETWORK[settings.kind]
 
     def __call__(self, data: bytes) -> Arrays:
         """Raises `Unreadable`."""

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -39,9 +41,9 @@ def learn_projection(extracted: Extracted, settings: FeatureSettings, run: Run) 
 
 
 def _sample(extracted: Extracted, run: Run) -> np.ndarray:
-    """Every fourth patch or so of the pictures with the lowest digests; all patches when they are few."""
+    """Up to every fifth patch of the pictures whose descriptors hash lowest; all patches when they are few."""
     patches = extracted.patches
-    rows = np.unique(np.array(extracted.digests, "S16"), return_index=True)[1]
+    rows = np.unique([hashlib.sha256(row.tobytes()).digest() for row in extracted.descriptors], return_index=True)[1]
     counts = np.diff(patches.offsets)[rows]
     stride = int(np.clip(counts.sum() // _SAMPLE_PATCHES, 1, min(5, counts.min())))
     rows = rows[: np.searchsorted(np.cumsum(counts), stride * _SAMPLE_PATCHES) + 1]
@@ -107,7 +109,7 @@ def _blocks(raw: Patches, projection: Projection, run: Run) -> Iterator[np.ndarr
     pictures = len(raw.offsets) - 1
     starts = np.searchsorted(raw.offsets, np.arange(0, raw.offsets[-1], _BLOCK_PATCHES))
     edges = np.unique(np.append(starts, pictures)).tolist()
-    spans = list(zip(edges, edges[1:], strict=False))
+    spans = list(pairwise(edges))
     with run.progress.task("Preparing patches", len(spans)) as advance, serial_blas():
         for block in in_order(lambda span: projection.apply(raw.read(*span)), spans, run.jobs):
             yield block
