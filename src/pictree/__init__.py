@@ -1,9 +1,16 @@
 """Turn a folder of pictures into a browsable tree of subjects."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pictree._errors import PictreeError
+
+if TYPE_CHECKING:
+    from pictree._dictionary.estimator import BetaProcessDictionaryLearning
+    from pictree._factors.estimator import InfiniteSparseFactorAnalysis
+    from pictree._model.api import attributes, fit, load, scan
+    from pictree._model.model import Model
+    from pictree._tree.estimator import NestedDictionaryLearning
 
 __version__ = "0.1.0"
 
@@ -11,11 +18,25 @@ __version__ = "0.1.0"
 _HOMES = {
     "BetaProcessDictionaryLearning": "pictree._dictionary.estimator",
     "InfiniteSparseFactorAnalysis": "pictree._factors.estimator",
+    "Model": "pictree._model.model",
     "NestedDictionaryLearning": "pictree._tree.estimator",
+    "attributes": "pictree._model.api",
+    "fit": "pictree._model.api",
+    "load": "pictree._model.api",
+    "scan": "pictree._model.api",
 }
 
-__all__ = ["PictreeError"]
-__all__ += sorted(_HOMES)
+__all__ = [
+    "BetaProcessDictionaryLearning",
+    "InfiniteSparseFactorAnalysis",
+    "Model",
+    "NestedDictionaryLearning",
+    "PictreeError",
+    "attributes",
+    "fit",
+    "load",
+    "scan",
+]
 
 
 def __getattr__(name: str) -> Any:

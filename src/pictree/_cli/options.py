@@ -1,0 +1,63 @@
+"""The arguments and options that several commands share."""
+
+from typing import Annotated, Any, Literal
+
+import typer
+
+_WORDS = "Words"
+_FEATURES = "Features"
+_INFERENCE = "Inference"
+_RUNNING = "Running"
+
+
+def option(name: str, text: str, value: str | None = None, panel: str | None = None, **more: Any) -> Any:
+    return typer.Option(*name.split(), help=text, metavar=value, rich_help_panel=panel, **more)
+
+
+# Paths stay text until a command checks them, as an empty `Path` would mean the current folder.
+Images = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="IMAGES", help="Folders, searched recursively, or picture files.", show_default=False),
+]
+ModelFolder = Annotated[str, typer.Argument(metavar="MODEL", help="The folder of a model.", show_default=False)]
+Output = Annotated[str, option("--output -o", "The folder for the model and its report.", "MODEL")]
+Format = Annotated[Literal["table", "csv", "json"], option("--format", "How to write the rows.")]
+Overwrite = Annotated[bool, option("--overwrite", "Replace what is there.")]
+Resume = Annotated[bool, option("--resume", "Go on from where the same command was interrupted.")]
+
+Words = Annotated[
+    str | None, option("--words", "Tags or captions: CSV, TSV, JSON Lines, COCO JSON or Flickr8k.", "FILE", _WORDS)
+]
+FolderWords = Annotated[bool, option("--folder-words", "Take the names of folders as tags.", panel=_WORDS)]
+
+Features = Annotated[
+    Literal["dinov2", "hog", "pixels", "superpixels"] | None,
+    option("--features", "dinov2 (the default), or without a download hog, pixels or superpixels.", "KIND", _FEATURES),
+]
+Embeddings = Annotated[
+    str | None,
+    option("--embeddings", "Your own vectors, per picture or per patch, with file names.", "FILE", _FEATURES),
+]
+Size = Annotated[
+    int | None, option("--size", "The side at which DINOv2 sees a picture; 168 by default.", "PIXELS", _FEATURES)
+]
+Weights = Annotated[str | None, option("--weights", "The network's files, in place of the download.", "DIR", _FEATURES)]
+Precision = Annotated[
+    Literal["int8", "float32"] | None, option("--precision", "Of DINOv2's arithmetic on a CPU.", panel=_FEATURES)
+]
+
+Preset = Annotated[
+    Literal["default", "published"],
+    option("--preset", "`published` is the plain model of the paper.", panel=_INFERENCE),
+]
+MaxDepth = Annotated[int | None, option("--max-depth", "The most levels below the root.", "N", _INFERENCE, min=1)]
+Detail = Annotated[Literal["coarse", "normal", "fine"], option("--detail", "How finely to divide.", panel=_INFERENCE)]
+Seed = Annotated[int, option("--seed", "One seed gives one result, on any number of cores.", "N", _INFERENCE, min=0)]
+
+Vocabulary = Annotated[str | None, option("--vocabulary", "Your own terms to choose names from.", "FILE", "Naming")]
+Exact = Annotated[bool, option("--exact", "Look at every picture, not only typical ones; slower.", panel="Naming")]
+
+Jobs = Annotated[int | None, option("--jobs -j", "Threads; all cores by default.", "N", _RUNNING)]
+Device = Annotated[Literal["auto", "cpu", "cuda"], option("--device", "Where networks run.", panel=_RUNNING)]
+Scheduler = Annotated[str | None, option("--scheduler", "Work on this Dask cluster.", "ADDRESS", _RUNNING)]
+Quiet = Annotated[bool, option("--quiet -q", "No progress or notes, only warnings.", panel=_RUNNING)]

@@ -1,0 +1,74 @@
+"""What commands share when they run and when they print."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, TextIO
+
+import typer
+
+from pictree._errors import PictreeError
+
+if TYPE_CHECKING:
+    from pictree._exports.table import Table
+    from pictree._model.contents import Contents
+    from pictree._run import Run
+
+BROKEN_PIPE = 141  # as a shell reports a command that SIGPIPE ended
+
+
+def working(
+    quiet: bool, jobs: int | None = None, device: str = "auto", scheduler: str | None = None
+) -> AbstractContextManager[Run]:
+    from pictree._model.progress import ShownProgress
+    from pictree._model.running import running
+
+    return running(ShownProgress(quiet), jobs, device, scheduler)
+
+
+def opened(model: str, quick: bool = True) -> Contents:
+    from pictree._model.checks import as_path
+    from pictree._store.reader import read_model
+
+    return read_model(as_path(model), quick).contents
+
+
+@contextmanager
+def output(data: bool = False) -> Iterator[TextIO]:
+    """Standard output. `data` is always UTF-8; text for people is in the terminal's encoding."""
+    if sys.stdout is None:
+        raise PictreeError("Cannot write to standard output: it is closed.")
+    try:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8" if data else None, errors="backslashreplace")
+        yield sys.stdout
+        sys.stdout.flush()
+    except OSError as error:
+        # Python flushes once more on its way out, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(BROKEN_PIPE) from None
+        raise PictreeError(f"Cannot write to standard output: {error.strerror}.") from None
+
+
+def print_text(text: str) -> None:
+    from pictree._printable import printable
+
+    with output() as stream:
+        print(printable(text, keep="\n"), file=stream)
+
+
+def print_table(table: Table, format: str) -> None:
+    with output(data=format != "table") as stream:
+        table.write(stream, format)
+
+
+def print_outline(contents: Contents, node: int = 0, depth: int | None = None, brief: bool = False) -> None:
+    from pictree._model.outline import outline
+
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    print_text(outline(contents, node, depth, brief, ascii_only=not encoding.lower().startswith("utf")))

@@ -1,0 +1,107 @@
+"""`attributes`: a model with new attributes, joined to the tree that is there."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pictree._errors import PictreeError
+from pictree._features.record import FeatureSettings
+from pictree._model.checks import counted, one_of, whole_number
+from pictree._model.contents import Contents, Pictures, View
+from pictree._model.fitting import PRESETS, Plan, Planner, recipe_of, with_words_learned
+from pictree._model.reading import FeatureChoice, Source, merged_words, read_pictures
+from pictree._run import Run
+
+if TYPE_CHECKING:
+    from pictree._features.extracted import Extracted
+
+
+def attributes_planner(source: Source, choice: FeatureChoice, preset: str = "default", seed: int = 0) -> Planner:
+    """With an empty `source`, the attributes are of the model's own pictures and features."""
+    seed = whole_number("The seed", seed, 0)
+    published = one_of("The preset", preset, PRESETS) == "published"
+    found = None if source.is_empty else source.find()
+
+    def plan(earlier: Contents | None, run: Run) -> Plan:
+        conflict = None
+        if source.is_empty and earlier is not None:
+            if choice != FeatureChoice() or source != Source(images=source.images):
+                raise PictreeError("To choose features or add words, name the pictures too.")
+            base = replace(earlier, attribute_view=None)
+        else:
+            features = choice.settings(source, FeatureSettings(kind="hog") if published else _features_of(earlier))
+            pictures, extracted = read_pictures(found or source.find(), source, features, run)
+            if earlier is None or (earlier.tree is None and earlier.pictures.digests != pictures.digests):
+                base = Contents(pictures, View(features, extracted.descriptors, extracted.regions, None))
+                conflict = earlier and "a model of other pictures"
+            else:
+                base = _joined(earlier, pictures, extracted, features, run)
+        descriptors = (base.attribute_view or base.view).descriptors
+
+        def infer(run: Run) -> Contents:
+            from pictree._attributes.fit import fit_attributes
+            from pictree._words.names import refresh_names
+
+            attributes = fit_attributes(descriptors, preset, seed, run)
+            attributes = replace(attributes, settings={**attributes.settings, "seed": seed})
+            contents = replace(base, attributes=attributes, attribute_names=[])
+            if earlier and base.view is earlier.view and base.pictures.words == earlier.pictures.words:
+                contents = refresh_names(contents)
+            else:
+                contents = with_words_learned(contents, seed, run)
+            if contents.semantics is None:
+                return contents
+            from pictree._naming.name import extend_semantics
+
+            return extend_semantics(contents)
+
+        return Plan(recipe_of(descriptors, base.pictures.files, base.pictures.words, preset, seed), infer, conflict)
+
+    return plan
+
+
+def _features_of(earlier: Contents | None) -> FeatureSettings | None:
+    """The features of the tree that is joined, where they can be computed."""
+    usable = earlier is not None and earlier.tree is not None and earlier.view.settings.kind != "embeddings"
+    return earlier.view.settings if earlier and usable else None
+
+
+def _joined(earlier: Contents, given: Pictures, extracted: Extracted, features: FeatureSettings, run: Run) -> Contents:
+    """`earlier` with the words of `given`, and with a view of its own for the attributes if they need one."""
+    own = earlier.pictures
+    by_name = "embeddings" in (features.kind, earlier.view.settings.kind)
+    rows = _matches(given, own, by_name)
+    if -1 in rows:
+        raise PictreeError(
+            f"The model's tree lacks {rows.count(-1):,} of these pictures, such as {given.files[rows.index(-1)]}.\n"
+            "Put them in with `pictree add` first, or choose another folder."
+        )
+    contents = replace(earlier, pictures=replace(own, words=merged_words(own.words, rows, given.words)))
+    if features == earlier.view.settings and features.kind != "embeddings":
+        if len(rows) < len(own.files):
+            run.progress.say(f"The attributes are of all the model's {counted(len(own.files), 'picture')}.")
+        return replace(contents, attribute_view=None)
+    back = _matches(own, given, by_name)
+    if -1 in back:
+        raise PictreeError(
+            f"Attributes on other features need all the model's pictures, and {own.files[back.index(-1)]} "
+            "is not among these. Name every folder that the model was made from."
+        )
+    view = View(features, extracted.descriptors[back], extracted.regions.take(back), None)
+    shared = features == earlier.view.settings and np.array_equal(view.descriptors, earlier.view.descriptors)
+    return replace(contents, attribute_view=None if shared else view)
+
+
+def _matches(wanted: Pictures, among: Pictures, by_name: bool) -> list[int]:
+    """For each of `wanted`, its row in `among` or -1. Vectors have only their names to be known by."""
+    by_file = {file: row for row, file in enumerate(among.files)}
+    by_digest = {digest: row for row, digest in enumerate(among.digests)}
+    rows = []
+    for file, digest in zip(wanted.files, wanted.digests, strict=True):
+        row = by_file.get(file, -1)
+        named = row >= 0 and (among.digests[row] == digest or (by_name and digest not in by_digest))
+        rows.append(row if named else by_digest.get(digest, -1))
+    return rows

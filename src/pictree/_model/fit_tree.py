@@ -1,0 +1,96 @@
+"""`fit`: a model with a new tree, keeping attributes that are of the same pictures."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from pictree._errors import PictreeError
+from pictree._model.checks import one_of, whole_number
+from pictree._model.contents import Contents, Pictures, View
+from pictree._model.fitting import PRESETS, Plan, Planner, recipe_of, with_words_learned
+from pictree._model.reading import FeatureChoice, Source, merged_words, read_pictures
+from pictree._run import Run
+
+DETAILS = ("coarse", "normal", "fine")
+
+
+def tree_planner(
+    source: Source,
+    choice: FeatureChoice,
+    preset: str = "default",
+    max_depth: int | None = None,
+    detail: str = "normal",
+    seed: int = 0,
+) -> Planner:
+    """Checks the options and finds the pictures at once, before any folder is made."""
+    features = choice.settings(source)
+    seed = whole_number("The seed", seed, 0)
+    depth = None if max_depth is None else whole_number("The greatest depth", max_depth, 1)
+    one_of("The preset", preset, PRESETS)
+    one_of("The detail", detail, DETAILS)
+    found = source.find()
+    if found is not None:
+        _require_two([picture.file for picture in found])
+
+    from pictree._features.projection import learn_projection, projected
+    from pictree._tree.fit import fit_tree
+    from pictree._tree.settings import TreeSettings
+
+    settings = TreeSettings.of(preset, depth, detail)
+
+    def plan(earlier: Contents | None, run: Run) -> Plan:
+        pictures, extracted = read_pictures(found, source, features, run)
+        _require_two(pictures.files)
+        same = earlier is not None and _are_same(earlier.pictures, pictures)
+        # Taken before the words of a model that is joined, so that it is the same once the fit has finished.
+        recipe = recipe_of(extracted.descriptors, pictures.files, pictures.digests, pictures.words, settings, seed)
+        if earlier and same and earlier.tree is None:
+            words = merged_words(pictures.words, range(len(pictures.files)), earlier.pictures.words)
+            pictures = replace(pictures, words=words)
+
+        def infer(run: Run) -> Contents:
+            projection = learn_projection(extracted, features, run)
+            words = pictures.words if any(pictures.words) else None
+            with projected(extracted.patches, projection, run) as patches:
+                tree = fit_tree(patches, extracted.descriptors, words, settings, seed, run)
+            tree = replace(tree, settings={**tree.settings, "seed": seed})
+            contents = Contents(pictures, View(features, extracted.descriptors, extracted.regions, projection), tree)
+            if earlier:
+                contents = _with_attributes_of(earlier, contents) if same else contents
+                _tell_losses(earlier, contents, run)
+            return with_words_learned(contents, seed, run)
+
+        return Plan(recipe, infer, "attributes of other pictures" if earlier and not same else None)
+
+    return plan
+
+
+def _require_two(files: list[str]) -> None:
+    if len(files) < 2:
+        raise PictreeError(f"A tree needs at least two pictures, and {Path(files[0]).name} is the only one.")
+
+
+def _are_same(one: Pictures, other: Pictures) -> bool:
+    return one.files == other.files and one.digests == other.digests
+
+
+def _with_attributes_of(earlier: Contents, contents: Contents) -> Contents:
+    if earlier.attributes is None:
+        return contents
+    view = earlier.attribute_view or earlier.view
+    shared = view.settings == contents.view.settings and np.array_equal(view.descriptors, contents.view.descriptors)
+    return replace(
+        contents,
+        attributes=earlier.attributes,
+        attribute_view=None if shared else replace(view, projection=None),
+        attribute_names=earlier.attribute_names,
+    )
+
+
+def _tell_losses(earlier: Contents, contents: Contents, run: Run) -> None:
+    if earlier.attributes is not None:
+        kept = contents.attributes is not None
+        run.progress.say("The attributes are kept." if kept else "The attributes were of other pictures, and are gone.")
+    if earlier.semantics is not None or any(name and name.source == "user" for name in earlier.node_names):
+        run.progress.say("The names of the old tree's nodes go with it; `pictree name` names the new ones.")
