@@ -4,9 +4,11 @@ from dataclasses import fields, replace
 
 import numpy as np
 
+from pictree._attributes.gauges import Gauges
 from pictree._attributes.record import Attributes
 from pictree._errors import PictreeError
 from pictree._factors.coding import BLOCK_ROWS, Coder
+from pictree._geometry.space import Space
 from pictree._sampling.threads import blocks, serial_blas
 
 
@@ -18,18 +20,27 @@ def require_finite(descriptors: np.ndarray) -> None:
 
 def score(attributes: Attributes, descriptors: np.ndarray) -> np.ndarray:
     """(pictures, attributes) float32 strengths. A fitted picture gets its fitted strengths."""
-    scoring, features = attributes.scoring, attributes.components.shape[1]
+    count, features = attributes.components.shape
     if descriptors.shape[1] != features:
         raise PictreeError(f"The attributes were fitted on {features} features a picture, not {descriptors.shape[1]}.")
     require_finite(descriptors)
-    coder = Coder(**{field.name: scoring[field.name] for field in fields(Coder)})
-    strengths = np.empty((len(descriptors), len(coder.loadings)), np.float32)
+    strengths = np.zeros((len(descriptors), count), np.float32)
     with serial_blas():
         for rows in blocks(len(descriptors), BLOCK_ROWS):
-            strengths[rows] = coder.encode((descriptors[rows] - scoring["centre"]) @ scoring["axes"]).strengths
+            strengths[rows] = _strengths(attributes, descriptors[rows])
     return strengths
 
 
 def extend(attributes: Attributes, descriptors: np.ndarray) -> Attributes:
     """Append the strengths of new pictures. The attributes and the earlier strengths stay as they are."""
     return replace(attributes, strengths=np.concatenate([attributes.strengths, score(attributes, descriptors)]))
+
+
+def _strengths(attributes: Attributes, descriptors: np.ndarray) -> np.ndarray:
+    def stored(record: type) -> dict[str, np.ndarray]:
+        return {field.name: attributes.scoring[field.name] for field in fields(record)}
+
+    if attributes.settings["preset"] == "published":
+        coder = Coder(**stored(Coder))
+        return coder.encode(descriptors).strengths / np.sqrt(coder.variances)
+    return Gauges(**stored(Gauges)).read(Space(**stored(Space)).embed(descriptors))
