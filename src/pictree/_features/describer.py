@@ -19,7 +19,7 @@ from pictree._networks.session import choose_backend
 from pictree._run import Progress
 
 THUMBNAIL_SIDE = 160
-_VERSION = 1  # part of every cache key; raise it with any change to decoding, thumbnails or features
+_VERSION = 1  # part of every cache key; raise it with any change to decoding or thumbnails
 _WITHOUT_NETWORK: dict[str, Callable[[Image.Image], Described]] = {
     "hog": classic.describe_hog,
     "pixels": classic.describe_pixels,
@@ -44,6 +44,7 @@ class Describer:
             self._at_least = max(self._network.side, THUMBNAIL_SIDE)
             self._describe = self._describe_tokens
         else:
+            self.identity.append(classic.VERSION)
             self._describe = _WITHOUT_NETWORK[settings.kind]
 
     def __call__(self, data: bytes) -> Arrays:

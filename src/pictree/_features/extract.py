@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import threading
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -120,16 +119,11 @@ class _CachedPatches:
 def extract(found: Sequence[Found], settings: FeatureSettings, run: Run) -> Extracted:
     """The features of the pictures that can be read, which may be none. The caller reports those `skipped`."""
     entries = _Entries(Describer(settings, run.device, run.progress))
-    stream = in_order(entries.row, found, run.jobs)
-    read, rows, skipped = [], [], []
-    with run.progress.task("Reading pictures", len(found)) as advance, closing(stream):  # type: ignore[type-var]
-        for picture, row in zip(found, stream, strict=True):
-            if isinstance(row, str):
-                skipped.append([picture.file, row])
-            else:
-                read.append(picture)
-                rows.append(row)
-            advance(1)
+    with run.progress.task("Reading pictures", len(found)) as advance:
+        results = (_here if run.client is None else _on_cluster)(found, entries, advance, run)
+    skipped = [[picture.file, row] for picture, row in zip(found, results, strict=True) if isinstance(row, str)]
+    read = [picture for picture, row in zip(found, results, strict=True) if isinstance(row, _Row)]
+    rows = [row for row in results if isinstance(row, _Row)]
     if entries.refusal:
         run.progress.warn(f"{entries.refusal} The next run will compute these features again.")
     digests = [row.digest for row in rows]
@@ -144,3 +138,32 @@ def extract(found: Sequence[Found], settings: FeatureSettings, run: Run) -> Extr
         regions=Blobs.of([row.regions for row in rows]),
         patches=_CachedPatches(entries, read, digests, offsets_of(shapes[:, 2]), int(shapes[:, 3].max(initial=0))),
     )
+
+
+def _here(found: Sequence[Found], entries: _Entries, advance: Callable[[int], None], run: Run) -> list[_Row | str]:
+    results = []
+    for row in in_order(entries.row, found, run.jobs):
+        results.append(row)
+        advance(1)
+    return results
+
+
+def _on_cluster(
+    found: Sequence[Found], entries: _Entries, advance: Callable[[int], None], run: Run
+) -> list[_Row | str]:
+    from pictree._features.cluster import describe_remotely
+
+    results: dict[int, _Row | str] = {}
+
+    def missing() -> Iterator[tuple[tuple[int, str], bytes]]:
+        for index, result in enumerate(in_order(entries.look_up, found, run.jobs)):
+            if isinstance(result, _Missing):
+                yield (index, result.digest), result.data
+            else:
+                results[index] = result
+                advance(1)
+
+    for (index, digest), entry in describe_remotely(missing(), entries.describer, run):
+        results[index] = entry if isinstance(entry, str) else entries.keep(digest, entry)
+        advance(1)
+    return [results[index] for index in range(len(found))]

@@ -1,0 +1,116 @@
+"""Describing pictures on the workers of a Dask cluster.
+
+The files' bytes go out and cache entries come back, so the workers need neither the pictures nor the cache.
+"""
+
+from __future__ import annotations
+
+import functools
+import threading
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from typing import Any, TypeVar
+
+from pictree._errors import PictreeError
+from pictree._features.cache import Arrays
+from pictree._features.describer import Describer
+from pictree._features.record import FeatureSettings
+from pictree._inputs.loader import Unreadable
+from pictree._run import Progress, Run
+
+T = TypeVar("T")
+
+_BATCH_PICTURES = 8
+_BATCH_BYTES = 4 << 20
+_IN_FLIGHT_BYTES = 512 << 20
+_PATIENCE = 120  # seconds without any worker
+_lock = threading.Lock()
+
+
+def describe_remotely(
+    files: Iterable[tuple[T, bytes]], describer: Describer, run: Run
+) -> Iterator[tuple[T, Arrays | str]]:
+    """Each label with its file's entry, or with the reason why it cannot be read, in order."""
+    from distributed import KilledWorker
+
+    pending: deque[tuple[list[T], int, Any]] = deque()
+    try:
+        threads = _threads(run)
+        for labels, batch in _batches(files):
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                # As arguments, the bytes stay with the scheduler, which runs a lost worker's tasks again.
+                task = run.client.submit(
+                    _describe, describer.settings, describer.device, describer.identity, batch, pure=False
+                )
+            pending.append((labels, sum(map(len, batch)), task))
+            while len(pending) > 3 * threads or sum(size for _, size, _ in pending) > _IN_FLIGHT_BYTES:
+                yield from _oldest(pending, run)
+        while pending:
+            yield from _oldest(pending, run)
+    except KilledWorker as error:
+        raise PictreeError("Several workers died on the same pictures. They may need more memory.") from error
+    except (OSError, CancelledError) as error:
+        raise PictreeError("The Dask scheduler was lost. The features so far are kept in the cache.") from error
+    finally:
+        for _, _, task in pending:
+            task.release()
+
+
+def _threads(run: Run) -> int:
+    try:
+        run.client.wait_for_workers(1, timeout=_PATIENCE)
+    except TimeoutError:
+        raise PictreeError("The Dask cluster has no workers. Start one with `dask worker ADDRESS`.") from None
+    return max(1, sum(run.client.nthreads().values()))
+
+
+def _oldest(pending: deque[tuple[list[T], int, Any]], run: Run) -> Iterator[tuple[T, Arrays | str]]:
+    labels, _, task = pending[0]
+    while True:
+        try:
+            entries = task.result(timeout=10)
+            break
+        except TimeoutError:
+            _threads(run)
+    pending.popleft()
+    return zip(labels, entries, strict=True)
+
+
+def _batches(files: Iterable[tuple[T, bytes]]) -> Iterator[tuple[list[T], list[bytes]]]:
+    labels, batch = [], []
+    for label, data in files:
+        labels.append(label)
+        batch.append(data)
+        if len(batch) == _BATCH_PICTURES or sum(map(len, batch)) >= _BATCH_BYTES:
+            yield labels, batch
+            labels, batch = [], []
+    if batch:
+        yield labels, batch
+
+
+def _describe(settings: FeatureSettings, device: str, identity: list[object], batch: list[bytes]) -> list[Arrays | str]:
+    """Runs on a worker, which keeps the network loaded between tasks."""
+    try:
+        with _lock:
+            describer = _describer(settings, device, str(identity))
+        if describer.identity != identity:
+            raise PictreeError("Its version of pictree, or its copy of the weights, differs from this machine's.")
+        return [_entry(describer, data) for data in batch]
+    except PictreeError as error:
+        _describer.cache_clear()
+        raise type(error)(f"On a Dask worker: {error}") from None
+
+
+@functools.lru_cache(maxsize=1)
+def _describer(settings: FeatureSettings, device: str, identity: str) -> Describer:
+    return Describer(settings, device, Progress())
+
+
+def _entry(describer: Describer, data: bytes) -> Arrays | str:
+    try:
+        return describer(data)
+    except Unreadable as error:
+        return error.reason
