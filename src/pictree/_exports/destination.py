@@ -79,6 +79,8 @@ def make_folders(folders: Iterable[Path]) -> None:
 def writing(root: Path) -> Iterator[None]:
     try:
         yield
+    except UnicodeEncodeError:
+        raise PictreeError("Some names cannot be written in this system's encoding. Use a UTF-8 locale.") from None
     except OSError as error:
         raise PictreeError(printable(f"Cannot export to {root}: {error.strerror or error}.")) from None
 

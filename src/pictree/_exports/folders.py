@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 
 from pictree._errors import PictreeError
 from pictree._exports import destination as out
-from pictree._exports.names import mark, padded, require_tree
+from pictree._exports.names import mark, padded
 from pictree._inputs.matching import a_few, fold_name
+from pictree._model.parts import tree_of
 
 if TYPE_CHECKING:
     from pictree._model.contents import Contents
@@ -41,7 +42,7 @@ def export_folders(contents: Contents, folder: str | os.PathLike[str], copy: boo
 
 def _plan(contents: Contents, root: Path, run: Run) -> dict[Path, Path]:
     """The picture that each new file stands for."""
-    nodes, folders = require_tree(contents).pictures.node.tolist(), _node_folders(contents, root)
+    nodes, folders = tree_of(contents).pictures.node.tolist(), _node_folders(contents, root)
     pictures = contents.pictures
     sources = {index: source for index in range(len(nodes)) if (source := pictures.location(index))}
     if not sources:
@@ -69,7 +70,7 @@ def _plan(contents: Contents, root: Path, run: Run) -> dict[Path, Path]:
 
 def _node_folders(contents: Contents, root: Path) -> list[Path]:
     """The id in front keeps siblings apart, and keeps a name such as `..` or `NUL` from meaning anything."""
-    parents = require_tree(contents).parent.tolist()
+    parents = tree_of(contents).parent.tolist()
     folders = [root]
     for node, name in enumerate(padded(contents.node_names, len(parents))[1:], 1):
         label = f"{node} {out.portable(name.text, _NAME_BYTES)}".rstrip() + mark(name) if name else str(node)

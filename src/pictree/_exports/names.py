@@ -5,19 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pictree._errors import PictreeError
-
 if TYPE_CHECKING:
-    from pictree._model.contents import Contents, Name
-    from pictree._tree.record import Tree
+    from pictree._model.contents import Name
 
 NAME_COLUMNS = ("name", "name_source", "name_guess")
-
-
-def require_tree(contents: Contents) -> Tree:
-    if contents.tree is None:
-        raise PictreeError("This model has attributes but no tree. Run `pictree fit`, or export --what attributes.")
-    return contents.tree
 
 
 def padded(names: Sequence[Name | None], count: int) -> list[Name | None]:

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pictree._errors import PictreeError
-from pictree._exports.names import NAME_COLUMNS, mark, name_cells, padded, require_tree
+from pictree._exports.names import NAME_COLUMNS, mark, name_cells, padded
 from pictree._exports.table import Table
+from pictree._model.parts import attributes_of, tree_of
 
 if TYPE_CHECKING:
-    from pictree._attributes.record import Attributes
     from pictree._model.contents import Contents, Name
     from pictree._tree.record import Placement, Tree
 
@@ -33,7 +32,7 @@ def placement_table(tree: Tree, files: Sequence[str], placement: Placement, name
 
 
 def pictures_table(contents: Contents) -> Table:
-    tree = require_tree(contents)
+    tree = tree_of(contents)
     return placement_table(tree, contents.pictures.files, tree.pictures, contents.node_names)
 
 
@@ -41,7 +40,7 @@ def nodes_table(contents: Contents) -> Table:
     """One row per node, by id. `size` counts the pictures at the node or below it."""
     from pictree._words.names import node_words
 
-    tree = require_tree(contents)
+    tree = tree_of(contents)
     sizes = np.bincount(tree.pictures.node, minlength=len(tree.parent))
     for node in range(len(sizes) - 1, 0, -1):
         sizes[tree.parent[node]] += sizes[node]
@@ -56,7 +55,7 @@ def nodes_table(contents: Contents) -> Table:
 
 
 def attributes_table(contents: Contents) -> Table:
-    return strengths_table(contents, contents.pictures.files, _require_attributes(contents).strengths)
+    return strengths_table(contents, contents.pictures.files, attributes_of(contents).strengths)
 
 
 def strengths_table(contents: Contents, files: Sequence[str], strengths: np.ndarray) -> Table:
@@ -74,7 +73,7 @@ def attribute_list_table(contents: Contents) -> Table:
     """One row per attribute: the share of pictures that have it, its name, its words, its strongest pictures."""
     from pictree._attributes.describe import shares, strongest, tied_words
 
-    attributes, files = _require_attributes(contents), contents.pictures.files
+    attributes, files = attributes_of(contents), contents.pictures.files
     names = padded(contents.attribute_names, len(attributes.components))
     words = tied_words(attributes, contents.pictures.words, _WORDS)
     rows = []
@@ -106,12 +105,6 @@ def tree_json(contents: Contents) -> dict[str, Any]:
 
 def node_paths(tree: Tree) -> list[str]:
     return ["/".join(map(str, tree.path(node))) for node in range(len(tree.parent))]
-
-
-def _require_attributes(contents: Contents) -> Attributes:
-    if contents.attributes is None:
-        raise PictreeError("This model has no attributes. Run `pictree attributes IMAGES -o MODEL` first.")
-    return contents.attributes
 
 
 def _rounded(fractions: np.ndarray) -> list[float]:

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 
 from pictree._errors import PictreeError
 from pictree._exports import destination as out
-from pictree._exports.names import mark, padded, require_tree
+from pictree._exports.names import mark, padded
 from pictree._exports.xmp_packet import new_packet, updated_packet
 from pictree._inputs.encoding import readable_name
 from pictree._inputs.limits import MAX_SIDECAR_BYTES, in_units
 from pictree._inputs.words.xmp import packet_text, read_xmp
+from pictree._model.parts import tree_of
 
 if TYPE_CHECKING:
     from pictree._model.contents import Contents, Pictures
@@ -27,7 +28,7 @@ LEAST_PROBABILITY = 0.5
 
 def export_xmp(contents: Contents, folder: str | os.PathLike[str], overwrite: bool, run: Run) -> int:
     """Returns the number of sidecars. With `overwrite`, one that exists keeps all that pictree did not put there."""
-    tree, root = require_tree(contents), out.destination(folder)
+    tree, root = tree_of(contents), out.destination(folder)
     names = padded(contents.node_names, len(tree.parent))
     labels = [name.text + mark(name) if name else f"node {node}" for node, name in enumerate(names)]
     paths = [tree.path(node) for node in range(len(labels))]

@@ -1,8 +1,9 @@
-"""Turning bytes of unknown encoding into text."""
+"""Turning bytes of unknown encoding into tidy text."""
 
 import codecs
 import os
 import re
+import unicodedata
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -12,6 +13,8 @@ _MARKS = (
 )
 # cp1252 as Windows reads it: the five bytes it leaves undefined stand for themselves.
 _CP1252 = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)}
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # left in text that was meant for a terminal
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]")
 _LINE = re.compile(rb"[^\r\n]+|[\r\n]+")
 
 
@@ -36,6 +39,13 @@ def decode(data: bytes) -> str:
         return data.decode("utf-8")
     except UnicodeDecodeError:  # line by line, as files joined from several sources mix the two
         return "".join(utf8_or_cp1252(line) for line in _LINE.findall(data))
+
+
+def clean(text: str) -> str:
+    """One Unicode normal form, single plain spaces, and no control or invisible characters."""
+    if not text.isprintable():
+        text = _INVISIBLE.sub("", COLOUR_CODE.sub("", text))
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def readable_name(path: str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from pictree._inputs.discover import Found
-from pictree._inputs.encoding import readable_name
+from pictree._inputs.encoding import clean, readable_name
 from pictree._inputs.formats import PICTURE_SUFFIXES, suffix_of
 from pictree._printable import printable
 
@@ -28,8 +28,8 @@ class Matches:
 def match_names(names: Iterable[str], found: Sequence[Found], base: Path | None = None) -> Matches:
     """Match by relative path, then by the longest unambiguous end of the path: at the least, base name or stem.
 
-    Letter case, Unicode normal form and the kind of slash count only where they tell two pictures apart. `base` is
-    the folder of the list itself, which names may also be relative to.
+    Letter case, Unicode normal form and the kind of slash or space count only where they tell two pictures apart.
+    `base` is the folder of the list itself, which names may also be relative to.
     """
     index = _Index(found, base)
     matches = Matches({}, [], [])
@@ -66,7 +66,7 @@ def a_few(names: Sequence[str], most: int = 3) -> str:
 
 
 def fold_name(name: str) -> str:
-    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
+    return clean(name).casefold()
 
 
 def _parts(name: str, fold: Callable[[str], str] = fold_name) -> _Parts:

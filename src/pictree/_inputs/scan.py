@@ -12,14 +12,16 @@ def scan(images: Images, words: Words, folder_words: bool, run: Run) -> Table:
     """One row for each picture. All are decoded, as only that shows a truncated file."""
     found = discover(images)
     gathered = gather_words(found, words, folder_words, run)
-    rows = []
+    rows, skipped = [], []
     with run.progress.task("Checking pictures", len(found)) as advance:
         for picture, own, (width, height, status) in zip(
             found, gathered, in_order(_check, found, run.jobs), strict=True
         ):
             rows.append([picture.file, width, height, own, status])
+            if status != "ok":
+                skipped.append([picture.file, status])
             advance(1)
-    skipped = [[row[0], row[-1]] for row in rows if row[-1] != "ok"]
+
     warn_skipped([[file, reason] for file, reason in skipped if reason == NEEDS_HEIC], run)
     if skipped:
         run.progress.say(f"{len(skipped)} of {len(rows)} pictures would be skipped; `status` gives the reason.")

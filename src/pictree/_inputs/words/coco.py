@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from pictree._errors import PictreeError
+from pictree._inputs.encoding import clean
 from pictree._inputs.words.columns import Entry
-from pictree._inputs.words.text import clean, split_caption
+from pictree._inputs.words.text import split_caption
 
 
 def is_coco(value: Any) -> bool:

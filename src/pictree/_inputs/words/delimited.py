@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from pictree._errors import PictreeError
-from pictree._inputs.formats import PICTURE_SUFFIXES
+from pictree._inputs.formats import PICTURE_SUFFIXES, suffix_of
 from pictree._inputs.words import columns
 from pictree._inputs.words.columns import Entry
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 100  # how far down the header may be
-_PICTURE_NAME = re.compile(rf"\w(?:{'|'.join(map(re.escape, sorted(PICTURE_SUFFIXES)))})\b", re.IGNORECASE)
 
 
 def read_delimited(text: str) -> list[Entry]:
@@ -23,8 +22,10 @@ def read_delimited(text: str) -> list[Entry]:
     while not header[-1].strip():
         header.pop()
     splitters = columns.word_columns(header)
+    if not splitters or not columns.file_columns(header):  # a quoted name went on in the next line
+        raise PictreeError(columns.lacking(header, "column"))
     rows = [
-        (line, _fitted(row, line, len(header), delimiter, len(header) - 1 in splitters))
+        (line, _fitted(row, line, len(header), delimiter, list(splitters) == [len(header) - 1]))
         for line, row in body
         if row[: len(header)] != header
     ]
@@ -93,11 +94,12 @@ def _runs_on(spanned: list[str], delimiter: str) -> bool:
         list(csv.reader(tidied, delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
         return True
-    return sum(bool(delimiter in line and _PICTURE_NAME.search(line.partition(delimiter)[0])) for line in spanned) > 1
+    rows = (line.split(delimiter) for line in spanned if delimiter in line)
+    return sum(any(suffix_of(cell.strip(' "\n')) in PICTURE_SUFFIXES for cell in row) for row in rows) > 1
 
 
 def _fitted(row: list[str], line: int, width: int, delimiter: str, ends_in_words: bool) -> list[str]:
-    """`row` with one cell for each column. Extra cells are the rest of a last words cell that was typed unquoted."""
+    """`row` with one cell for each column. Where only the last holds words, extra cells are the rest of it."""
     if not "".join(row[width:]).strip():
         return row[:width] + [""] * (width - len(row))
     if not ends_in_words:

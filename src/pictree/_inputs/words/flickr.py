@@ -4,6 +4,7 @@ import io
 import re
 
 from pictree._errors import PictreeError
+from pictree._inputs.encoding import COLOUR_CODE
 from pictree._inputs.formats import PICTURE_SUFFIXES, suffix_of
 from pictree._inputs.words.columns import Entry
 from pictree._inputs.words.text import split_caption, split_either
@@ -21,16 +22,22 @@ def is_flickr(text: str) -> bool:
 
 def read_flickr(text: str) -> list[Entry]:
     entries: list[Entry] = []
+    unread: list[Entry] = []
     for number, line in _lines(text):
+        cells = sum(bool(cell.strip()) for cell in line.split("\t"))
         if entry := _entry(line):
+            if cells > 2:
+                raise PictreeError(f"line {number} has {cells} columns. Add a header that names `file` and `caption`.")
             entries.append(entry)
         elif entries and not line.startswith("#"):
             raise PictreeError(f"line {number} is not a picture's name with #0, a tab and a caption, as those above.")
-    return entries
+        elif cells > 1:  # a header or a damaged row: let it show among the names that match no picture
+            unread.append((line.partition("\t")[0], []))
+    return unread + entries
 
 
 def _lines(text: str) -> list[tuple[int, str]]:
-    numbered = enumerate(io.StringIO(text, newline=None), 1)
+    numbered = enumerate(io.StringIO(COLOUR_CODE.sub("", text).replace("\0", ""), newline=None), 1)
     return [(number, line.lstrip().rstrip("\n")) for number, line in numbered if line.strip().strip('\t,;" ')]
 
 

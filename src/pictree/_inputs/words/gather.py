@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pictree._errors import PictreeError
 from pictree._inputs.discover import Found
-from pictree._inputs.encoding import readable_name
+from pictree._inputs.encoding import clean, readable_name
 from pictree._inputs.loader import Unreadable, open_file
 from pictree._inputs.matching import Matches, a_few, match_names
 from pictree._inputs.words.columns import Entry
@@ -16,7 +16,7 @@ from pictree._inputs.words.embedded import embedded_words
 from pictree._inputs.words.listing import read_listing
 from pictree._inputs.words.records import read_mapping
 from pictree._inputs.words.sidecars import pair_sidecars, read_sidecar
-from pictree._inputs.words.text import clean, one_spelling
+from pictree._inputs.words.text import one_spelling
 from pictree._printable import printable
 from pictree._run import Run
 

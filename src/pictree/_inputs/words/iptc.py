@@ -1,7 +1,7 @@
 """IPTC keywords and captions."""
 
-from pictree._inputs.encoding import utf8_or_cp1252
-from pictree._inputs.words.text import clean, split_description
+from pictree._inputs.encoding import clean, utf8_or_cp1252
+from pictree._inputs.words.text import split_description
 
 _KEYWORD, _CAPTION = b"\x02\x19", b"\x02\x78"  # 2:25 and 2:120
 _IPTC_RESOURCE = b"\x04\x04"

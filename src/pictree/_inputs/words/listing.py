@@ -15,6 +15,7 @@ from pictree._inputs.words.json_values import parse_values
 from pictree._inputs.words.records import read_records
 
 _JSON_START = re.compile(r'[\s\x1e]*(?:\{\s*["}]|\[\s*[\[\]{"])')
+_FENCE = re.compile(r"\s*```\w*")
 _NOT_TEXT = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "a workbook or an archive. Save the sheet as CSV",
     (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ"): "compressed. Unpack it first",
@@ -37,6 +38,8 @@ def read_listing(path: Path) -> list[Entry]:
 
 def parse_listing(text: str, suffix: str = "") -> list[Entry]:
     text = text.rstrip("\0\x1a")
+    if fence := _FENCE.match(text):  # pasted from Markdown
+        text = "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```")
     if not text or text.isspace():
         raise PictreeError("the file is empty.")
     if _JSON_START.match(text) or (suffix in (".json", ".jsonl", ".ndjson") and not has_header(text)):

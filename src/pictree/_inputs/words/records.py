@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pictree._errors import PictreeError
+from pictree._inputs.encoding import clean
 from pictree._inputs.words import columns
 from pictree._inputs.words.columns import Entry, Splitter
-from pictree._inputs.words.text import clean, split_caption, split_either
+from pictree._inputs.words.text import split_caption, split_either
 
 
 def read_records(values: list[Any]) -> list[Entry]:

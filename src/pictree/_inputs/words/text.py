@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import html
 import re
 import unicodedata
 import warnings
@@ -10,9 +11,9 @@ from collections.abc import Iterable
 
 import regex
 
+from pictree._inputs.encoding import COLOUR_CODE, clean
 from pictree._inputs.words.stop_words import CHINESE_STOPS, STOP_WORDS
 
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]")
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:['-][a-z0-9]+)*")
 _CLITIC = re.compile(r"^(?:[cdjlmnst]|qu|dell|nell|sull|all|un)'(?=\w\w)|'(?:s|re|ve|ll|d|m)$")
 _LIST_MARK = re.compile(r"[;|；\t\r\n]")
@@ -21,6 +22,8 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _SENTENCE_END = tuple(".!?。！？।")
 _QUOTE_PAIRS = ('""', "''", "“”", "„“", "«»")
 _CAMERA_CAPTION = re.compile(r"[A-Z ]*DIGITAL CAMERA|SONY DSC|SAMSUNG(?: CSC)?|DCIM[\\/\w.]*|default")
+_MARKUP = re.compile(r"</?(?:a|b|br|div|em|font|i|li|p|span|strong|u|ul)\b[^<>]*>", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w{2,8};")
 _GUARDED = re.compile(r"'[=+\-@]")  # as spreadsheets and pictree's own CSV mark text
 
 
@@ -29,14 +32,11 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFC", clean(word).casefold())
 
 
-def clean(tag: str) -> str:
-    """One Unicode normal form, single spaces, and no control or invisible characters."""
-    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", tag).split()))
-
-
 def split_caption(text: str) -> list[str]:
     """The words of a sentence in any script, in lower case, less stop words."""
     words = []
+    if "<" in text or "&" in text:  # as in captions taken from web pages
+        text = _ENTITY.sub(lambda match: html.unescape(match[0]), _MARKUP.sub(" ", text))
     for token in _tokens(text):
         word = _CLITIC.sub("", token) if "'" in token else token
         if word not in STOP_WORDS and (len(word) > 1 or word >= "\u3400"):  # one Han or Hangul sign can be a word
@@ -51,7 +51,7 @@ def split_description(text: str) -> list[str]:
 
 def split_tags(text: str) -> list[str]:
     """The tags of a list. Commas separate only where there is no `;` or `|`, so that a tag can hold one."""
-    text = text.strip()
+    text = COLOUR_CODE.sub("", text).strip()
     items = _bracketed(text)
     if items is None:
         items = _LIST_MARK.split(text) if _LIST_MARK.search(text) else _COMMA.split(text)
@@ -84,7 +84,7 @@ def one_spelling(words: Iterable[list[str]]) -> list[list[str]]:
 
 
 def _tokens(text: str) -> list[str]:
-    if text.isascii():
+    if text.isascii() and text.isprintable():
         return _ASCII_WORD.findall(text.lower())
     tokens = []
     for match in _any_script().finditer(clean(text).replace("İ", "i").lower().replace("’", "'")):

@@ -2,7 +2,7 @@
 
 import struct
 
-from pictree._inputs.words.text import clean
+from pictree._inputs.encoding import clean
 
 XP_KEYWORDS = 0x9C9E
 

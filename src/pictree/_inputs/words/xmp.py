@@ -5,9 +5,9 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from pictree._errors import PictreeError
-from pictree._inputs.encoding import decode
+from pictree._inputs.encoding import clean, decode
 from pictree._inputs.limits import MAX_NESTING
-from pictree._inputs.words.text import clean, split_description, split_tags
+from pictree._inputs.words.text import split_description, split_tags
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 DC = "http://purl.org/dc/elements/1.1/"

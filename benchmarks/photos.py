@@ -1,0 +1,85 @@
+"""Reading: large photos against small ones, and gathering the words inside 100,000 pictures."""
+
+import io
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.common import peak_megabytes, print_table, timed
+from pictree._exports.xmp_packet import new_packet
+from pictree._features.extract import extract
+from pictree._features.record import FeatureSettings
+from pictree._inputs.discover import discover
+from pictree._inputs.loader import load_picture
+from pictree._inputs.words.gather import gather_words
+from pictree._run import Run
+
+PHOTOS = 100
+TAGGED = 100_000
+TILE = 250
+
+
+def main(data: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["PICTREE_CACHE"] = str(Path(scratch, "cache"))
+        _photos(data, Path(scratch))
+        _words(Path(scratch, "tagged"))
+    print(f"Peak memory: {peak_megabytes():,.0f} MB\n")
+
+
+def _mosaic(data: Path) -> Image.Image:
+    """24 megapixels of real pictures at their own scale, so that the file is as dense as a camera's."""
+    tiles = iter(discover(data / "aerial" / "images"))
+    photo = Image.new("RGB", (6000, 4000))
+    for x, y in np.ndindex(photo.width // TILE, photo.height // TILE):
+        photo.paste(load_picture(next(tiles).path).image.resize((TILE, TILE)), (x * TILE, y * TILE))
+    return photo
+
+
+def _jpeg(image: Image.Image, **options: object) -> bytes:
+    stream = io.BytesIO()
+    image.save(stream, "JPEG", **{"quality": 90, **options})
+    return stream.getvalue()
+
+
+def _photos(data: Path, scratch: Path) -> None:
+    photo, run, rows = _mosaic(data), Run(), []
+    kinds = {"384 x 256": _jpeg(photo.resize((384, 256))), "24 megapixels": _jpeg(photo)}
+    # The network is built, and its weights are read from disk, before anything is timed.
+    extract(discover(data / "aerial" / "images")[:4], FeatureSettings(), run)
+    for kind, jpeg in kinds.items():
+        (scratch / kind).mkdir()
+        for number in range(PHOTOS):  # a different ending for each, or the cache would answer
+            (scratch / kind / f"{number}.jpg").write_bytes(jpeg + number.to_bytes(4))
+        _, seconds = timed(lambda kind=kind: extract(discover(scratch / kind), FeatureSettings(), run))
+        decoding = [_decoding_seconds(jpeg, at_least) * 1000 for at_least in (FeatureSettings().size, None)]
+        rows.append([kind, len(jpeg) / 1e6, *decoding, seconds / PHOTOS * 1000])
+    columns = ["JPEG", "MB", "Decoding, ms", "At full size, ms", "Features and thumbnail, ms a picture", "Ratio"]
+    print_table(columns, [[*row, row[-1] / rows[0][-1]] for row in rows])
+
+
+def _decoding_seconds(jpeg: bytes, at_least: int | None) -> float:
+    start = time.process_time()
+    for _ in range(3):
+        load_picture(jpeg, at_least)
+    return (time.process_time() - start) / 3
+
+
+def _words(folder: Path) -> None:
+    blank = Image.new("RGB", (16, 16))
+    packets = [new_packet([["", f"tag {n + k}"] for k in range(5)], {}).encode() for n in range(1000)]
+    sets = {"None": [_jpeg(blank)] * 1000, "5 XMP keywords": [_jpeg(blank, xmp=packet) for packet in packets]}
+    rows = []
+    for kind, jpegs in sets.items():
+        for group in range(TAGGED // len(jpegs)):
+            (folder / str(group)).mkdir(parents=True, exist_ok=True)
+            for number, jpeg in enumerate(jpegs):
+                (folder / str(group) / f"{number}.jpg").write_bytes(jpeg)
+        found, finding = timed(lambda: discover(folder))
+        words, gathering = timed(lambda found=found: gather_words(found, None, False, Run()))
+        rows.append([kind, f"{sum(map(bool, words)):,} of {len(found):,}", finding, gathering])
+    print_table(["Words inside", "Pictures with words", "Finding, s", "Gathering, s"], rows)
