@@ -21,3 +21,6 @@ class Semantics:
     terms: list[str]  # the vocabulary
     term_parent: np.ndarray  # (terms,) int32: the more general term, or -1
     term_vectors: np.ndarray  # (terms, width) float16, unit rows
+    background: np.ndarray  # (width,) float32: the mean vector of a broad range of texts
+    scale: float  # scale * cosine + bias is the network's log-odds that a text goes with a picture
+    bias: float

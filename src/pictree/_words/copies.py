@@ -16,13 +16,15 @@ if TYPE_CHECKING:
     from pictree._model.contents import Contents
 
 _SKETCH = 8  # side of the grey sketch by which pairs are proposed
-_SKETCH_LIKENESS = 0.9
+_SKETCH_NOISE = 2.0, 0.1  # by which the sketches of copies differ at most: in levels, plus a share of their contrast
 _PARTNERS = 4
 _MOST_SKETCHES = 10_000
 _SURELY_CLOSE = 0.9  # a cosine between descriptors at which a picture is sketched however many there are
 _SIDE = 48  # at which a proposed pair is compared
 _MOST_SHIFT = 8.0  # of the mean of any colour, in levels of 255
-_MOST_MISMATCH = 0.2
+_MOST_MISMATCH = 0.28
+_TINY = 48  # pixels; compression mars so small a picture more
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _GRAIN = 5.0  # levels of detail that compression alone may add or remove
 
 
@@ -77,8 +79,10 @@ def _proposals(contents: Contents, pictures: np.ndarray) -> list[tuple[int, int]
     if len(pictures) < 2:
         return []
     sketches = np.stack([_sketch(contents.pictures.thumbnails[picture]) for picture in pictures.tolist()])
-    partners, likeness = nearest(unit_rows(sketches - sketches.mean(axis=1, keepdims=True)), _PARTNERS, 1)
-    rows, columns = np.nonzero(likeness > _SKETCH_LIKENESS)
+    # With a constant column, angles follow brightness and contrast as well as layout.
+    partners, _ = nearest(unit_rows(np.c_[sketches - 128, np.full(len(sketches), 256, np.float32)]), _PARTNERS, 1)
+    gaps = np.sqrt(np.square(sketches[partners] - sketches[:, None]).mean(axis=2))
+    rows, columns = np.nonzero(gaps <= _SKETCH_NOISE[0] + _SKETCH_NOISE[1] * sketches.std(axis=1, keepdims=True))
     pairs = np.unique(np.sort(np.stack([pictures[rows], pictures[partners[rows, columns]]], axis=1), axis=1), axis=0)
     sizes = np.maximum(contents.pictures.sizes[pairs], 1)
     shapes = np.log(sizes[..., 0] / sizes[..., 1])
@@ -101,7 +105,8 @@ def differences(one: bytes, other: bytes) -> tuple[float, float]:
     """The largest gap between mean colours, and the worst mismatch of detail in any region, relative to that detail."""
     with Image.open(io.BytesIO(one)) as first, Image.open(io.BytesIO(other)) as second:
         # Compare well below the resolution of the smaller one, where resampling and compression leave little trace.
-        side = 4 * max(2, min(_SIDE, *(length // 2 for length in (*first.size, *second.size))) // 4)
+        shortest = min(*first.size, *second.size)
+        side = 4 * max(2, min(_SIDE, shortest // 2) // 4)
         pair = np.stack(
             [
                 np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.BILINEAR), np.float32)
@@ -109,7 +114,8 @@ def differences(one: bytes, other: bytes) -> tuple[float, float]:
             ]
         )
     colours = pair.reshape(2, 2, side // 2, 2, side // 2, 3).mean(axis=(2, 4))
-    regions = pair.mean(axis=3).reshape(2, 4, side // 4, 4, side // 4)
+    regions = (pair @ _LUMA).reshape(2, 4, side // 4, 4, side // 4)
     mismatch = (regions[0] - regions[1]).std(axis=(1, 3))
     detail = regions.std(axis=(2, 4)).mean(axis=0)
-    return float(np.abs(colours[0] - colours[1]).max()), float((mismatch / (detail + _GRAIN)).max())
+    grain = _GRAIN * (2.5 if shortest < _TINY else 1)
+    return float(np.abs(colours[0] - colours[1]).max()), float((mismatch / (detail + grain)).max())

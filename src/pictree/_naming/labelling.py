@@ -1,0 +1,168 @@
+"""Choosing a name for each node and attribute from the vocabulary."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pictree._attributes.describe import strongest
+from pictree._geometry.space import spread_rows
+from pictree._inputs.words.text import fold
+from pictree._model.contents import Name
+from pictree._naming.typical import by_node
+from pictree._words.lexicon import ancestry
+from pictree._words.names import ROOT_NAME, claim
+
+if TYPE_CHECKING:
+    from pictree._attributes.record import Attributes
+    from pictree._naming.mapping import PictureVectors
+    from pictree._naming.record import Semantics
+    from pictree._tree.record import Tree
+
+_CENTRING = 0.3  # of the collection's mean vector, which draws every node to terms for its style, such as "blur"
+_SAMPLE = 48  # pictures that speak for a node or an attribute
+_SHORTLIST = 10
+_SPECIFICITY = 1.0
+_COVERAGE_LEAF, _COVERAGE_INNER = 0.5, 1.0
+_FURTHER_TERM = 0.8  # the worth of a name with one more term
+_LEAST_SHARE = 0.12  # of a node, for a term to be one of several in its name
+_SURE_SHARE = 0.35
+_SURE_ODDS = -7.5
+
+
+@dataclass(frozen=True)
+class _Impression:
+    """What some pictures look like."""
+
+    vector: np.ndarray  # (width,): their mean
+    shares: np.ndarray  # (terms,): how many of them each term fits best, summing to 1
+    odds: float  # the mean log-odds of their best terms
+
+
+class Labeller:
+    def __init__(self, semantics: Semantics, pictures: PictureVectors) -> None:
+        self._semantics, self._pictures, self._terms = semantics, pictures, semantics.terms
+        self._vectors = semantics.term_vectors.astype(np.float32)
+        self._above = ancestry(semantics.term_parent)
+        self._breadth = self._above.sum(axis=0)  # the terms at or under each
+        self._ids = {fold(term): index for index, term in enumerate(self._terms)}
+
+    def name_nodes(self, tree: Tree, kept: list[Name | None]) -> list[Name | None]:
+        """Fill the gaps in `kept`, from the root down, so that no name is as general as one above it."""
+        names = [kept[0] or Name(ROOT_NAME, "machine"), *kept[1:]]
+        impressions, sizes = self._impressions(tree)
+        children = tree.children()
+        said_above: list[list[list[int]]] = [[] for _ in names]
+        for parent, family in enumerate(children):
+            taken = {fold(name.text) for node in (*tree.path(parent), *family) if (name := names[node])}
+            for node in sorted(family, key=lambda node: -sizes[node]):
+                if names[node] is None and node in impressions:
+                    around = impressions[parent].vector
+                    names[node] = self._name(impressions[node], around, bool(children[node]), said_above[parent], taken)
+                said_above[node] = [*said_above[parent], self._terms_in(names[node])]
+        return names
+
+    def name_attributes(self, attributes: Attributes, kept: list[Name | None]) -> list[Name | None]:
+        """Fill the gaps in `kept` with what the strongest pictures of each have and the collection lacks."""
+        names = list(kept)
+        taken = {fold(name.text) for name in names if name}
+        for index, name in enumerate(kept):
+            pictures = strongest(attributes, index, 1, _SAMPLE // 2)
+            pictures = pictures if len(pictures) else strongest(attributes, index, -1, _SAMPLE // 2)
+            if name is None and len(pictures):
+                names[index] = self._name(self._impression(pictures), self._pictures.mean, False, [], taken)
+        return names
+
+    def _impression(self, pictures: np.ndarray) -> _Impression:
+        vectors = self._pictures.of(pictures[spread_rows(len(pictures), _SAMPLE)])
+        scale, bias = self._semantics.scale, self._semantics.bias
+        cosines = vectors @ self._vectors.T
+        logits = scale * (cosines - _CENTRING * (self._vectors @ self._pictures.mean))
+        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
+        shares = (chances / chances.sum(axis=1, keepdims=True)).mean(axis=0)
+        return _Impression(vectors.mean(axis=0), shares, float(scale * cosines.max(axis=1).mean() + bias))
+
+    def _impressions(self, tree: Tree) -> tuple[dict[int, _Impression], np.ndarray]:
+        """Of each node with all below it, and their sizes."""
+        nodes = tree.pictures.node
+        sizes = np.bincount(nodes, minlength=len(tree.parent))
+        found = {int(nodes[members[0]]): self._impression(members) for members in by_node(nodes)}
+        for node in range(len(sizes) - 1, 0, -1):
+            parent = int(tree.parent[node])
+            if node in found:
+                sizes[parent] += sizes[node]
+                own, sofar, weight = found[node], found.get(parent, found[node]), float(sizes[node] / sizes[parent])
+                found[parent] = _Impression(
+                    sofar.vector + weight * (own.vector - sofar.vector),
+                    sofar.shares + weight * (own.shares - sofar.shares),
+                    sofar.odds + weight * (own.odds - sofar.odds),
+                )
+        return found, sizes
+
+    def _name(
+        self, impression: _Impression, around: np.ndarray, inner: bool, said_above: list[list[int]], taken: set[str]
+    ) -> Name:
+        covered = impression.shares @ self._above
+        chosen = self._choose(covered, inner, said_above)
+        text = _joined([self._terms[term] for term in chosen])
+        options = [text]
+        if fold(text) in taken or chosen in said_above:
+            options = [f"{text}, {detail}" for detail in self._details(impression, around, chosen)] or options
+        guess = covered[chosen].sum() < _SURE_SHARE or impression.odds < _SURE_ODDS
+        return Name(claim(options, taken), "machine", bool(guess))
+
+    def _choose(self, covered: np.ndarray, inner: bool, said_above: list[list[int]]) -> list[int]:
+        """The terms that best trade the share of the node that they cover against how much they say."""
+        # What is broader than a name above is out; what equals one gets a detail added.
+        covered = covered.copy()
+        for terms in said_above:
+            for term in terms:
+                covered[self._lineage(term)[:-1]] = 0
+        power = _COVERAGE_INNER if inner else _COVERAGE_LEAF
+
+        def worth(share: np.ndarray, breadth: np.ndarray) -> np.ndarray:
+            return np.asarray(share**power * (1 + np.log(len(covered) / breadth)) ** _SPECIFICITY)
+
+        best = np.argsort(-worth(covered, self._breadth), kind="stable")[:_SHORTLIST].tolist()
+        parts = sorted((term for term in best if covered[term] >= _LEAST_SHARE), key=lambda term: -covered[term])
+        groups = [
+            list(group)
+            for count in range(2, 4 if inner else 3)
+            for group in combinations(parts, count)
+            if not any(self._related(*pair) for pair in combinations(group, 2))
+        ]
+        return max(
+            [best[:1], *groups],
+            key=lambda group: (
+                worth(covered[group].sum(), self._breadth[group].sum()).item() * _FURTHER_TERM ** (len(group) - 1)
+            ),
+        )
+
+    def _details(self, impression: _Impression, around: np.ndarray, chosen: list[int]) -> list[str]:
+        """Terms that fit these pictures, and fit them better than those around."""
+        telling = np.log(impression.shares + 1e-12) + self._semantics.scale * (
+            self._vectors @ (impression.vector - around)
+        )
+        telling[np.concatenate([self._lineage(term) for term in chosen])] = -np.inf
+        best = np.argsort(-telling, kind="stable")[:_SHORTLIST]
+        return [self._terms[term] for term in best if telling[term] > np.log(1e-3)]
+
+    def _lineage(self, term: int) -> np.ndarray:
+        """From the most general term down to `term`."""
+        return np.asarray(self._above.indices[self._above.indptr[term] : self._above.indptr[term + 1]])
+
+    def _related(self, one: int, other: int) -> bool:
+        return one in self._lineage(other) or other in self._lineage(one)
+
+    def _terms_in(self, name: Name | None) -> list[int]:
+        """The terms that a name is made of, its detail aside."""
+        text = fold(name.text) if name else ""
+        parts = [text] if text in self._ids else text.split(", ")[0].split(" & ")
+        return [self._ids[part] for part in parts if part in self._ids]
+
+
+def _joined(terms: list[str]) -> str:
+    return " & ".join(terms)

@@ -1,0 +1,114 @@
+"""Naming a model's nodes and attributes without any words from the user."""
+
+from __future__ import annotations
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pictree._errors import PictreeError
+from pictree._geometry.space import Space
+from pictree._naming.embedding import Embedder
+from pictree._naming.labelling import Labeller
+from pictree._naming.mapping import PictureVectors, learn_map
+from pictree._naming.record import Semantics
+from pictree._naming.typical import budget, typical_pictures
+from pictree._naming.vocabulary import built_in, read_vocabulary
+from pictree._sampling.threads import serial_blas
+from pictree._words.names import kept_names
+
+if TYPE_CHECKING:
+    from pictree._model.contents import Contents
+    from pictree._run import Run
+
+_BACKGROUND_STEP = 16  # every so many built-in terms stand for texts at large
+
+
+def name_all(
+    contents: Contents,
+    vocabulary: Path | None,
+    exact: bool,
+    weights: str | Path | None,
+    run: Run,
+    replace: bool = False,
+) -> Contents:
+    """The user's own names always stay. So do names from words, unless `replace` is set or a vocabulary is given."""
+    general = built_in()
+    chosen = general if vocabulary is None else read_vocabulary(Path(vocabulary))
+    visible = np.flatnonzero(np.diff(contents.pictures.thumbnails.offsets))
+    if not len(visible):
+        raise PictreeError(
+            "This model was fitted on vectors alone, so there are no pictures to name. "
+            "Fit it again with both IMAGES and --embeddings."
+        )
+    folder = _folder(weights, contents.semantics)
+    embedder = Embedder(folder, run)
+    scale, bias = embedder.network.calibration  # states the size and downloads, if need be, before any other work
+    if vocabulary is not None:
+        run.progress.say(f"Terms in {vocabulary}: {len(chosen.terms):,} ({', '.join(chosen.terms[:3])}, ...).")
+    term_vectors = embedder.terms(chosen.terms)
+    background = embedder.terms(general.terms[::_BACKGROUND_STEP]).mean(axis=0, dtype=np.float32)
+
+    descriptors = contents.view.descriptors
+    space = Space.learn(descriptors)
+    inputs = space.embed(descriptors)
+    embedded = visible if exact else _typical(contents, inputs, visible)
+    vectors = embedder.pictures(contents.pictures, embedded)
+    anchors, coefficients = learn_map(inputs[embedded], vectors)
+    semantics = Semantics(
+        weights=folder,
+        exact=exact,
+        embedded=embedded.astype(np.int32),
+        vectors=vectors,
+        space=space,
+        anchors=embedded[anchors].astype(np.int32),
+        coefficients=coefficients,
+        terms=chosen.terms,
+        term_parent=np.array(chosen.parent, np.int32),
+        term_vectors=term_vectors,
+        background=background,
+        scale=scale,
+        bias=bias,
+    )
+    staying = ("user",) if replace or vocabulary is not None else ("user", "words")
+    named = _fill_names(dataclasses.replace(contents, semantics=semantics), semantics, staying)
+    if kept := sum(name.source == "words" for name in (*named.node_names[1:], *named.attribute_names) if name):
+        run.progress.say(f"Kept the names that come from your words ({kept:,}). --replace names those too.")
+    return named
+
+
+def extend_semantics(contents: Contents) -> Contents:
+    """Name the nodes and attributes that have no name yet. Needs no network, as new pictures go through the map."""
+    if contents.semantics is None:
+        return contents
+    return _fill_names(contents, contents.semantics, ("user", "words", "machine"))
+
+
+def _folder(weights: str | Path | None, earlier: Semantics | None) -> str | None:
+    """The folder given now, or else the one given last time if it is still there."""
+    if weights is not None:
+        return str(Path(weights).expanduser().absolute())
+    return earlier.weights if earlier and earlier.weights and Path(earlier.weights).is_dir() else None
+
+
+def _typical(contents: Contents, inputs: np.ndarray, visible: np.ndarray) -> np.ndarray:
+    digests = contents.pictures.digests
+    distinct = np.sort(list({digests[picture]: picture for picture in visible[::-1].tolist()}.values()))
+    nodes = np.zeros(len(inputs), np.int32) if contents.tree is None else contents.tree.pictures.node
+    with serial_blas():
+        return np.asarray(distinct[typical_pictures(inputs[distinct], nodes[distinct], budget(len(distinct)))])
+
+
+def _fill_names(contents: Contents, semantics: Semantics, staying: tuple[str, ...]) -> Contents:
+    tree, attributes = contents.tree, contents.attributes
+    labeller = Labeller(semantics, PictureVectors(semantics, contents.view.descriptors))
+    with serial_blas():
+        if tree is not None:
+            names = labeller.name_nodes(tree, kept_names(contents.node_names, len(tree.parent), staying))
+            contents = dataclasses.replace(contents, node_names=names)
+        if attributes is not None:
+            kept = kept_names(contents.attribute_names, attributes.strengths.shape[1], staying)
+            contents = dataclasses.replace(contents, attribute_names=labeller.name_attributes(attributes, kept))
+    return contents
