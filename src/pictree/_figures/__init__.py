@@ -1,0 +1,1 @@
+"""Matplotlib figures of a model, sized for a paper."""

@@ -1,0 +1,48 @@
+"""For each picture, a small map of the level of the tree that explains each part of it."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from pictree._features.regions import label_map
+from pictree._model.contents import Contents
+from pictree._report.packing import CHUNK, deflated
+from pictree._sampling.threads import blocks
+
+_LONGEST_SIDE = 96
+_ABSENT = bytes(2)
+
+
+def overlay_chunks(contents: Contents, priority: np.ndarray, budget: int) -> tuple[list[str], str | None]:
+    """Deflated runs of (height, width, levels), in about `budget` characters, and a note if some are left out."""
+    tree, regions = contents.tree, contents.view.regions
+    if tree is None:
+        return [], None
+
+    @lru_cache(maxsize=64)
+    def labels_of(blob: bytes) -> np.ndarray | None:
+        labels = label_map(blob)
+        if labels is None:
+            return None
+        stride = -(-max(labels.shape) // _LONGEST_SIDE)
+        return labels[stride // 2 :: stride, stride // 2 :: stride] if min(labels.shape) > stride else labels[:96, :96]
+
+    def level_map(picture: int) -> bytes:
+        labels = labels_of(regions[picture])
+        levels = tree.patch_levels[tree.patch_offsets[picture] : tree.patch_offsets[picture + 1]]
+        if labels is None or labels.max() >= len(levels):
+            return _ABSENT
+        return bytes(labels.shape) + levels[labels].astype(np.uint8).tobytes()
+
+    count = len(priority)
+    sample = priority[:: -(-count // CHUNK)].tolist()
+    cost = len(deflated(b"".join(map(level_map, sample)))) / len(sample)
+    kept = np.zeros(count, dtype=bool)
+    kept[priority[: int(budget / cost)]] = True
+    chunks = [
+        deflated(b"".join(level_map(picture) if kept[picture] else _ABSENT for picture in range(count)[block]))
+        for block in blocks(count, CHUNK)
+    ]
+    if kept.all():
+        return chunks, None
+    return chunks, f"To keep this file small, it holds the regions of {kept.sum():,} of the {count:,} pictures."

@@ -1,0 +1,108 @@
+"""What the report, the notebook view and the figures all show of a model: names, typical pictures and crops."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import PurePath
+
+import numpy as np
+
+from pictree._features.regions import label_map
+from pictree._model.contents import Contents, Name
+
+
+@dataclass(frozen=True)
+class Crop:
+    """A patch's bounding box, in fractions of its picture's width and height."""
+
+    picture: int
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class NodeAtom:
+    atom: int
+    usage: float  # the share of the node's patches that use it
+    crops: list[Crop]
+
+
+def title(contents: Contents) -> str:
+    """The name of the pictures' folder, or of its parent where the name says nothing."""
+    if not contents.pictures.folders:
+        return "Pictures"
+    folder = PurePath(contents.pictures.folders[0])
+    generic = folder.name.lower() in {"images", "img", "imgs", "data", "train", "test", "val"}
+    return (folder.parent.name if generic else "") or folder.name or "Pictures"
+
+
+def name_at(names: list[Name | None], index: int) -> Name | None:
+    return names[index] if index < len(names) else None
+
+
+def node_label(contents: Contents, node: int) -> str:
+    return _label(name_at(contents.node_names, node), f"Group {node}" if node else "All pictures")
+
+
+def attribute_label(contents: Contents, attribute: int) -> str:
+    return _label(name_at(contents.attribute_names, attribute), f"Attribute {attribute}")
+
+
+def _label(name: Name | None, otherwise: str) -> str:
+    return otherwise if name is None else name.text + "?" * name.guess
+
+
+def typical_order(contents: Contents) -> np.ndarray:
+    """All pictures from typical to odd, such that any node's first few cover its leaves and outliers come last."""
+    if contents.tree is None:
+        return np.arange(len(contents.pictures.files))
+    placed = contents.tree.pictures
+    sizes = np.bincount(placed.node)
+    by_node = np.lexsort((-placed.typicality, placed.node))
+    rank = np.empty(len(by_node))
+    rank[by_node] = np.arange(len(by_node)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    standing = np.where(sizes[placed.node] > 1, rank / np.maximum(sizes[placed.node] - 1, 1), 0.5)
+    return np.lexsort((-placed.typicality, standing, placed.outlier))
+
+
+def typical_members(contents: Contents) -> list[np.ndarray]:
+    """For each node, the pictures at it or below, from typical to odd."""
+    order = typical_order(contents)
+    if contents.tree is None:
+        return [order]
+    position = np.argsort(order)
+    return [members[np.argsort(position[members])] for members in contents.tree.members()]
+
+
+def node_atoms(contents: Contents, node: int) -> list[NodeAtom]:
+    """The atoms that set `node` apart, each with the patches that use it most."""
+    tree = contents.tree
+    assert tree is not None
+    atoms = []
+    for atom, examples in zip(tree.node_atoms[node].tolist(), tree.atom_examples[node].tolist(), strict=True):
+        if atom >= 0:
+            crops = [_crop(contents, picture, patch) for picture, patch in examples if picture >= 0]
+            atoms.append(NodeAtom(atom, float(tree.usage[node, atom]), [crop for crop in crops if crop]))
+    return atoms
+
+
+def _crop(contents: Contents, picture: int, patch: int) -> Crop | None:
+    box = _boxes(contents.view.regions[picture]).get(patch) if contents.pictures.thumbnails[picture] else None
+    return box and Crop(picture, *box)
+
+
+@lru_cache(maxsize=256)
+def _boxes(regions: bytes) -> dict[int, tuple[float, float, float, float]]:
+    labels = label_map(regions)
+    if labels is None:
+        return {}
+    from scipy.ndimage import find_objects
+
+    height, width = labels.shape
+    return {
+        patch: (x.start / width, y.start / height, (x.stop - x.start) / width, (y.stop - y.start) / height)
+        for patch, box in enumerate(find_objects(labels.astype(np.int32) + 1))
+        if box is not None
+        for y, x in [box]
+    }

@@ -1,0 +1,83 @@
+// The model, as `payload.py` lays it out. A picture is its row number; nodes and attributes are objects with an id.
+
+import { embedded, unpackColumns } from "./unpack.js";
+
+export const model = {};
+
+const HUES = [165, 250, 60, 320, 205, 25, 125, 285, 90, 355, 230, 145];
+
+export async function loadModel() {
+  const { columns, ...rest } = JSON.parse(embedded("model"));
+  Object.assign(model, rest, await unpackColumns(columns));
+  model.notes = JSON.parse(embedded("notes"));
+  model.count = model.files.length;
+  model.ownStarts = starts(model.ownCounts);
+  model.suggestedStarts = starts(model.suggestedCounts);
+  linkNodes();
+  model.attributes.forEach((attribute, id) => {
+    attribute.id = id;
+    attribute.strengths = model.strengths.subarray(id * model.count, (id + 1) * model.count);
+  });
+}
+
+function starts(counts) {
+  const result = new Int32Array(counts.length + 1);
+  for (let i = 0; i < counts.length; i++) result[i + 1] = result[i] + counts[i];
+  return result;
+}
+
+function linkNodes() {
+  const { nodes } = model;
+  nodes.forEach((node, id) => {
+    const parent = nodes[node.parent] ?? null;
+    Object.assign(node, { id, parent, children: [], size: 0, path: [...(parent?.path ?? []), node] });
+    parent?.children.push(node);
+  });
+  for (const end of model.node) for (const node of nodes[end].path) node.size++;
+  for (const node of nodes) {
+    node.children.sort((a, b) => b.size - a.size);
+    node.hue = node.parent?.parent ? node.parent.hue : HUES[Math.max(0, nodes[0].children.indexOf(node)) % HUES.length];
+  }
+}
+
+export function nodeOf(picture) {
+  return model.nodes[model.node[picture]];
+}
+
+export function sizeOf(picture) {
+  return [model.sizes[2 * picture] || 1, model.sizes[2 * picture + 1] || 1];
+}
+
+export function ownWords(picture) {
+  const ids = model.ownWords.subarray(model.ownStarts[picture], model.ownStarts[picture + 1]);
+  return Array.from(ids, (id) => model.vocabulary[id]);
+}
+
+/** Pairs of a word and its probability. */
+export function suggestedWords(picture) {
+  const start = model.suggestedStarts[picture];
+  const ids = model.suggestedWords.subarray(start, model.suggestedStarts[picture + 1]);
+  return Array.from(ids, (id, i) => [model.vocabulary[id], Math.min(0.999, model.suggestedPercent[start + i] / 100)]);
+}
+
+export function similarTo(picture) {
+  const width = model.neighbours.length / model.count;
+  return [...model.neighbours.subarray(picture * width, (picture + 1) * width)].filter((other) => other >= 0);
+}
+
+/** The address of the original file, or null for a row that has no picture. */
+export function originalOf(picture) {
+  const folder = model.folders[model.folder[picture]];
+  if (folder === undefined) return null;
+  const encode = (part) => encodeURIComponent(part.replace(/\p{Surrogate}/gu, "\ufffd"));
+  return `${folder}/${(model.relative[picture] ?? model.files[picture]).split("/").map(encode).join("/")}`;
+}
+
+/** The pictures among `pictures` that have an attribute with this sign, strongest first. */
+export function strongest(attribute, sign, pictures = model.order) {
+  const { strengths } = attribute;
+  const byStrength = Array.from({ length: 128 }, () => []);
+  for (const picture of pictures)
+    if (sign * strengths[picture] > 0) byStrength[sign * strengths[picture]].push(picture);
+  return [].concat(...byStrength.reverse());
+}

@@ -1,0 +1,91 @@
+// Building elements. Strings only ever become text nodes or attribute values, never markup.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (value === undefined || value === null || value === false) continue;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style")
+      for (const [key, setting] of Object.entries(value)) element.style.setProperty(key, setting);
+    else element.setAttribute(name, value === true ? "" : value);
+  }
+  return refill(element, children);
+}
+
+/** Replace an element's children. Lists may nest, and what is false or missing is passed over. */
+export function refill(element, ...children) {
+  element.replaceChildren();
+  for (const child of children.flat(Number.POSITIVE_INFINITY)) if (child) element.append(child);
+  return element;
+}
+
+/** `h("a.chip.small", { href }, "text", child)` */
+export function h(selector, attributes, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ");
+  return fill(element, attributes, children);
+}
+
+export function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+const ICONS = {
+  left: "M12.5 4.5 7 10l5.5 5.5",
+  right: "M7.5 4.5 13 10l-5.5 5.5",
+  down: "M4.5 7.5 10 13l5.5-5.5",
+  close: "M5 5l10 10M15 5 5 15",
+  download: "M10 3v10M6 9l4 4 4-4M4 16.5h12",
+  filter: "M3 5.5h14M6 10h8M8.5 14.5h3",
+  link: "M8 12l4-4M9 5.5l1-1a3.5 3.5 0 0 1 5.5 5.5l-1 1M11 14.5l-1 1A3.5 3.5 0 0 1 4.5 10l1-1",
+  open: "M11 4h5v5M16 4l-7 7M14 12v4H4V6h4",
+  outline: "M3 5h14M7 10h10M7 15h10",
+  theme: "M10 3a7 7 0 1 0 0 14a7 7 0 1 0 0-14v14M10 6.5l3.5-2.5M10 10.5l6-4M10 14.5l7-4.5",
+  check: "M4 10.5l4 4 8-9",
+  alert: "M10 4v7.5M10 15.5v.5",
+};
+
+export function icon(name) {
+  return svg("svg", { class: "icon", viewBox: "0 0 20 20", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+}
+
+export function button(symbol, label, onclick) {
+  return h("button.button", { type: "button", onclick, title: label }, icon(symbol), h("span", null, label));
+}
+
+/** A row of buttons of which one is pressed. `choices` maps each value to its label. */
+export function segmented(label, choices, chosen, onchoose) {
+  const buttons = Object.entries(choices).map(([value, text]) => {
+    const onclick = (event) => {
+      for (const other of buttons) other.setAttribute("aria-pressed", String(other === event.currentTarget));
+      onchoose(value);
+    };
+    return h("button", { type: "button", "aria-pressed": String(value === chosen), onclick }, text);
+  });
+  return h("div.segmented", { role: "group", "aria-label": label }, buttons);
+}
+
+export function section(title, hint, tools, ...content) {
+  const head = h("header", null, h("div", null, h("h2", null, title), hint && h("p.hint", null, hint)), tools);
+  return h("section", null, head, content);
+}
+
+export function heading(title, hint) {
+  return h("div.heading", null, h("h1", null, title), h("p.hint", null, hint));
+}
+
+export function announce(text) {
+  document.getElementById("status").textContent = text;
+}
+
+/** Call `draw` with the element's width once it is laid out, and again when that changes, until `signal` aborts. */
+export function onWidth(element, signal, draw) {
+  let width = 0;
+  const check = () => {
+    if (element.clientWidth === width || !element.clientWidth) return;
+    width = element.clientWidth;
+    draw(width);
+  };
+  queueMicrotask(check);
+  window.addEventListener("resize", check, { signal });
+}

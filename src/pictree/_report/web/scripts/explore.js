@@ -1,0 +1,151 @@
+// The view of one node, which for the root is the overview.
+
+import { atomSection } from "./atoms.js";
+import { model } from "./data.js";
+import { announce, button, h, icon, refill, section, segmented } from "./dom.js";
+import { downloadPictures } from "./download.js";
+import { activeFilters, attributeMenu } from "./filters.js";
+import { counted, number } from "./format.js";
+import { pictureGrid } from "./grid.js";
+import { nameBadge, wordChips } from "./labels.js";
+import { mosaic, partLink, partsOf } from "./mosaic.js";
+import { freshLink, nodeLink, route } from "./route.js";
+import { findNodes } from "./search.js";
+import { bestFirst, currentNode, selection } from "./selection.js";
+import { thumbnail } from "./thumbnails.js";
+
+const MOST_CARDS = 60;
+let oddFirst = false;
+
+function breadcrumbs(node) {
+  const crumb = (above) => [h("a", { href: nodeLink(above) }, above.name), icon("right")];
+  return node.parent && h("nav.crumbs", { "aria-label": "Breadcrumbs" }, node.parent.path.map(crumb));
+}
+
+function facts(node, pictures) {
+  const descendants = model.nodes.filter((other) => other !== node && other.path[node.path.length - 1] === node);
+  const levels = descendants.reduce((most, other) => Math.max(most, other.path.length - node.path.length), 0);
+  const whole = counted(node.size, "picture");
+  return [
+    pictures.length < node.size ? `${number(pictures.length)} of ${whole}` : whole,
+    levels > 0 &&
+      `${counted(descendants.length, node.parent ? "subgroup" : "group")}${levels > 1 ? ` on ${levels} levels` : ""}`,
+    node.parent && node.source && `group ${node.id}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function copyLinkButton() {
+  const element = button("link", "Copy link", async () => {
+    const copied = await navigator.clipboard?.writeText(location.href).then(
+      () => true,
+      () => false,
+    );
+    const message = copied ? "Copied" : "Copy the address bar";
+    refill(element, icon(copied ? "check" : "alert"), h("span", null, message));
+    announce(message);
+  });
+  return element;
+}
+
+function groupCard(href, node, name, pictures) {
+  const covers = h(
+    "span.covers",
+    null,
+    pictures.slice(0, 4).map((picture) => thumbnail(picture)),
+  );
+  const text = h(
+    "span.text",
+    null,
+    h("span.name", null, name),
+    h("span.count", null, counted(pictures.length, "picture")),
+  );
+  return h("a.group", { href, title: name, style: { "--hue": node.hue } }, covers, text);
+}
+
+function groupSection(parts) {
+  const cards = parts
+    .slice(0, MOST_CARDS)
+    .map((part) => groupCard(partLink(part), part.node, part.name, part.pictures));
+  const hint =
+    parts.length > MOST_CARDS && `The ${MOST_CARDS} largest of ${number(parts.length)}; the outline has them all.`;
+  return section("Groups inside", hint, null, h("div.groups", null, cards));
+}
+
+function namedGroups() {
+  const nodes = findNodes(route.q).sort((a, b) => b.size - a.size);
+  const chip = (node) =>
+    h(
+      "a.chip",
+      { href: freshLink("node", node.id) },
+      h("span.name", null, node.name),
+      h("span.count", null, number(node.size)),
+    );
+  return (
+    nodes.length > 0 &&
+    h("div.chips.named", null, h("span.hint", null, "Groups of that name"), nodes.slice(0, 8).map(chip))
+  );
+}
+
+function pictureSection(pictures, signal) {
+  const { found, narrowed } = selection();
+  const holder = h("div");
+  let drawing = null;
+  const draw = () => {
+    drawing?.abort();
+    drawing = new AbortController();
+    const ordered = oddFirst && !narrowed ? pictures.toReversed() : pictures;
+    holder.replaceChildren(pictureGrid(ordered, AbortSignal.any([signal, drawing.signal])));
+  };
+  const reorder = (value) => {
+    oddFirst = value === "odd";
+    draw();
+  };
+  draw();
+  const choices = { typical: "Typical first", odd: "Odd first" };
+  const order = model.hasTree && !narrowed && segmented("Order", choices, oddFirst ? "odd" : "typical", reorder);
+  const inferred = found ? pictures.filter((picture) => found[picture] === 1).length : 0;
+  const guessed = inferred > 0 && `${number(inferred)} found only by a suggested tag or a group's name come last.`;
+  return section("Pictures", guessed || (narrowed && !found && "Strongest first."), order, holder);
+}
+
+function nothingHere(node) {
+  const elsewhere = selection().below[0].length;
+  const onward = elsewhere
+    ? h("a", { href: nodeLink(model.nodes[0]) }, `Show the ${counted(elsewhere, "picture")} elsewhere`)
+    : h("a", { href: freshLink("node", node.id) }, "Clear the search and filters");
+  const wordless = route.q && !model.vocabulary.length && !model.nodes.some(({ source }) => source);
+  const hint = wordless && h("p", null, "These pictures have no words, so only file names were searched.");
+  return h("div.empty", null, h("p", null, "No pictures here match."), hint, onward);
+}
+
+export function exploreView(signal) {
+  const node = currentNode();
+  const { below, at, narrowed } = selection();
+  const members = (route.own ? at : below)[node.id];
+  const pictures = narrowed ? bestFirst(members) : members;
+  const parts = route.own ? [] : partsOf(node);
+  const tools = [
+    attributeMenu(pictures, signal),
+    copyLinkButton(),
+    button("download", "Download CSV", () => downloadPictures(node.parent ? `group-${node.id}` : "pictures", pictures)),
+  ];
+  const title = h("div", null, h("h1", null, node.name, nameBadge(node)), h("p.facts", null, facts(node, pictures)));
+  return {
+    title: node.name,
+    summary: facts(node, pictures),
+    pictures,
+    content: [
+      breadcrumbs(node),
+      h("div.heading.with-tools", null, title, h("div.tools", null, tools)),
+      activeFilters() || (node.parent && wordChips(node.words)),
+      namedGroups(),
+      model.notes.map((note) => !node.parent && !narrowed && h("p.note", null, note)),
+      parts.length > 0 && mosaic(node, signal),
+      parts.length > 0 && !narrowed && groupSection(parts),
+      !narrowed && atomSection(node),
+      pictures.length ? pictureSection(pictures, signal) : nothingHere(node),
+    ],
+  };
+}

@@ -1,0 +1,145 @@
+// A node's descendants as nested tiles of typical pictures, with areas in proportion to their counts.
+
+import { h, onWidth } from "./dom.js";
+import { counted, number } from "./format.js";
+import { nodeLink } from "./route.js";
+import { selection } from "./selection.js";
+import { thumbnail } from "./thumbnails.js";
+
+const CELL = 62; // the side that a picture should have
+const ROOM_TO_SPLIT = 96 ** 2; // the least mean area of a tile's parts
+const DEEPEST = 3;
+const LEVELS = [
+  { gap: 8, label: 28, rim: 3 },
+  { gap: 3, label: 22, rim: 2 },
+  { gap: 2, label: 22, rim: 2 },
+];
+
+let shown = null; // the mosaic last drawn, to zoom from
+
+/** A node's children that hold any pictures, and the pictures that go no deeper. */
+export function partsOf(node) {
+  const { below, at } = selection();
+  const parts = node.children.map((child) => ({ node: child, name: child.name, pictures: below[child.id] }));
+  if (parts.length) parts.push({ node, own: true, name: "In no subgroup", pictures: at[node.id] });
+  return parts.filter((part) => part.pictures.length);
+}
+
+export function partLink(part) {
+  return nodeLink(part.node, { own: part.own ? 1 : "" });
+}
+
+function layOut(parts, box, gap) {
+  const root = d3.hierarchy({ children: parts }).sum((part) => part.pictures?.length ?? 0);
+  root.sort((a, b) => b.value - a.value);
+  d3.treemap().tile(d3.treemapSquarify.ratio(1.15)).size([box.width, box.height]).paddingInner(gap).round(true)(root);
+  return root.children.map(({ data, x0, y0, x1, y1 }) => [
+    data,
+    { left: box.left + x0, top: box.top + y0, width: x1 - x0, height: y1 - y0 },
+  ]);
+}
+
+function placed(element, box) {
+  for (const [edge, value] of Object.entries(box)) element.style[edge] = `${value}px`;
+  return element;
+}
+
+function sheet(pictures, { width, height }) {
+  let [columns, rows] = [Math.max(1, Math.round(width / CELL)), Math.max(1, Math.round(height / CELL))];
+  while (columns * rows > pictures.length) {
+    if (rows === 1 || (columns > 1 && width / columns < height / rows)) columns--;
+    else rows--;
+  }
+  const style = { "grid-template": `repeat(${rows}, minmax(0, 1fr)) / repeat(${columns}, minmax(0, 1fr))` };
+  return h(
+    "span.sheet",
+    { style },
+    pictures.slice(0, columns * rows).map((picture) => thumbnail(picture)),
+  );
+}
+
+function tiles(parts, within, depth, boxes) {
+  const level = LEVELS[depth];
+  const gap = Math.min(level.gap, Math.ceil(Math.sqrt((within.width * within.height) / parts.length) / 16));
+  return layOut(parts, within, gap).map(([part, box]) => {
+    if (box.width < 3 || box.height < 3) return null;
+    if (!part.own) boxes.set(part.node, box);
+    const inner = {
+      left: box.left + level.rim,
+      top: box.top + level.label,
+      width: box.width - 2 * level.rim,
+      height: box.height - level.label - level.rim,
+    };
+    const inside = part.own || depth + 1 === DEEPEST ? [] : partsOf(part.node);
+    const framed = inner.width >= 56 && inner.height >= 36;
+    const split = framed && inside.length > 1 && (inner.width * inner.height) / inside.length >= ROOM_TO_SPLIT;
+    const kind = split || (framed && depth === 0) ? "framed" : "bare";
+    const title = `${part.name}: ${counted(part.pictures.length, "picture")}`;
+    const count = box.width >= 110 && h("span.count", null, number(part.pictures.length));
+    const style = { "--hue": part.node.hue, "--label": `${level.label}px`, "--rim": `${level.rim}px` };
+    const tile = h(
+      `a.tile.${kind}.depth-${depth}`,
+      {
+        href: partLink(part),
+        title,
+        "aria-label": title,
+        style,
+        tabindex: depth ? -1 : null,
+        "data-node": part.node.id,
+      },
+      !split && sheet(part.pictures, kind === "framed" ? inner : box),
+      framed && h("span.label", null, h("span.name", null, part.name), count),
+    );
+    return [placed(tile, box), split && tiles(inside, inner, depth + 1, boxes)];
+  });
+}
+
+/** Grow the new mosaic out of the tile that was chosen, or shrink the old one into its place in the new. */
+function zoom(element, from, to) {
+  const inward = from.boxes.has(to.node);
+  const [outer, inner] = inward ? [from, to] : [to, from];
+  const box = outer.boxes.get(inner.node);
+  if (!box || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+  const [x, y] = [box.width / inner.width, box.height / inner.height];
+  const outerFrames = [
+    { transform: "none" },
+    { transform: `scale(${1 / x}, ${1 / y}) translate(${-box.left}px, ${-box.top}px)` },
+  ];
+  const innerFrames = [
+    { transform: `translate(${box.left}px, ${box.top}px) scale(${x}, ${y})`, opacity: 0 },
+    { transform: "none" },
+  ];
+  const timing = { duration: 380, easing: "ease-in-out", direction: inward ? "normal" : "reverse" };
+  from.layer.inert = true;
+  for (const tile of from.layer.children) tile.removeAttribute("data-node");
+  element.classList.add("zooming");
+  element.replaceChildren(outer.layer, inner.layer);
+  outer.layer.animate(outerFrames, timing);
+  inner.layer.animate(innerFrames, timing).onfinish = () => {
+    if (from.layer.parentNode === element) from.layer.remove();
+    element.classList.remove("zooming");
+  };
+}
+
+function heightFor(node, width) {
+  const { below, narrowed } = selection();
+  const share = narrowed ? 0.3 : node.parent ? 0.46 : 1;
+  const room = Math.max(440, window.innerHeight - 215) * share;
+  const needed = (below[node.id].length * 150 ** 2) / width; // more would only blow the thumbnails up
+  return Math.round(Math.max(200, Math.min(width < 600 ? Math.max(room, 340) : room, needed)));
+}
+
+export function mosaic(node, signal) {
+  const element = h("nav.mosaic", { "aria-label": `Mosaic of ${node.name}` });
+  onWidth(element, signal, (width) => {
+    const box = { left: 0, top: 0, width, height: heightFor(node, width) };
+    const boxes = new Map();
+    const layer = placed(h("div.layer", null, tiles(partsOf(node), box, 0, boxes)), box);
+    const before = shown;
+    shown = { node, layer, boxes, width, height: box.height, key: selection().key };
+    element.style.height = `${box.height}px`;
+    element.replaceChildren(layer);
+    if (before?.key === shown.key && before.width === width) zoom(element, before, shown);
+  });
+  return element;
+}

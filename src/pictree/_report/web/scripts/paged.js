@@ -1,0 +1,24 @@
+// A long list that grows as its end comes near.
+
+import { h } from "./dom.js";
+
+const PAGE = 24;
+
+export function paged(selector, items, draw, signal) {
+  const list = h(selector);
+  const more = h("button.button.more", { type: "button", onclick: extend }, "Show more");
+  const observer = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && extend(), {
+    rootMargin: "600px",
+  });
+
+  function extend() {
+    list.append(...items.slice(list.childElementCount, list.childElementCount + PAGE).map(draw));
+    more.hidden = list.childElementCount === items.length;
+    observer.disconnect(); // observing afresh reports the button again if it is still in sight
+    if (!more.hidden) observer.observe(more);
+  }
+
+  signal.addEventListener("abort", () => observer.disconnect());
+  extend();
+  return [list, more];
+}

@@ -1,0 +1,42 @@
+// All state that can be linked to lives in the address: #/node/12?q=beach&with=3,-5&own=1&picture=40
+
+export const route = {};
+
+const PARAMETERS = ["q", "with", "own", "picture"];
+
+export function readRoute() {
+  const [path, ...query] = location.hash.slice(1).split("?");
+  const [, view = "", item = ""] = path.split("/");
+  const parameters = new URLSearchParams(query.join("?"));
+  Object.assign(
+    route,
+    { view, item },
+    Object.fromEntries(PARAMETERS.map((name) => [name, parameters.get(name) ?? ""])),
+  );
+}
+
+/** The present address with `changes`, and with no picture open unless they name one. */
+export function link(changes) {
+  const target = { ...route, picture: "", ...changes };
+  const query = new URLSearchParams(PARAMETERS.map((name) => [name, target[name]]).filter(([, value]) => value !== ""));
+  return `#/${target.view}${target.item === "" ? "" : `/${target.item}`}${String(query) ? `?${query}` : ""}`;
+}
+
+/** To a node, keeping the search and the filters. */
+export function nodeLink(node, changes) {
+  return link({ view: "node", item: node.id, own: "", ...changes });
+}
+
+/** To a view, with nothing else set. */
+export function freshLink(view, item = "", changes = {}) {
+  return link({ view, item, q: "", with: "", own: "", ...changes });
+}
+
+export function searchLink(word) {
+  return freshLink("node", 0, { q: word });
+}
+
+/** The word in `with` for one sign of an attribute. */
+export function filterToken(attribute, sign) {
+  return `${sign < 0 ? "-" : ""}${attribute.id}`;
+}

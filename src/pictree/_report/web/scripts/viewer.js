@@ -1,0 +1,149 @@
+// One picture, large, in a dialog over whatever view is open.
+
+import { model, originalOf, sizeOf } from "./data.js";
+import { details } from "./details.js";
+import { h, icon, refill, segmented } from "./dom.js";
+import { number } from "./format.js";
+import { explain } from "./overlay.js";
+import { regionsOf } from "./regions.js";
+import { link } from "./route.js";
+import { browsing, describe, thumbnail, thumbnailOf } from "./thumbnails.js";
+
+const dialog = document.getElementById("viewer");
+const preferences = { mode: "regions", originals: false };
+let current = null;
+let openedInPage = false;
+
+function leave() {
+  if (openedInPage) history.back();
+  else location.replace(link({}));
+  openedInPage = false;
+}
+
+function stepBy(offset) {
+  const index = browsing.pictures.indexOf(current);
+  const picture = index < 0 ? undefined : browsing.pictures[index + offset];
+  if (picture !== undefined) location.replace(link({ picture }));
+}
+
+function iconButton(name, label, onclick, disabled = false) {
+  const attributes = {
+    type: "button",
+    "aria-label": label,
+    title: label,
+    "data-key": name,
+    "aria-disabled": disabled && "true",
+    onclick,
+  };
+  return h("button.button.quiet.square", attributes, icon(name));
+}
+
+function header(picture) {
+  const index = browsing.pictures.indexOf(picture);
+  const stepping = index >= 0 && browsing.pictures.length > 1;
+  return h(
+    "header",
+    null,
+    h("h2", { id: "viewer-title", title: model.files[picture] }, model.files[picture]),
+    stepping && [
+      h("span.count", null, `${number(index + 1)} of ${number(browsing.pictures.length)}`),
+      iconButton("left", "Previous picture", () => stepBy(-1), index === 0),
+      iconButton("right", "Next picture", () => stepBy(1), index === browsing.pictures.length - 1),
+    ],
+    iconButton("close", "Close", leave),
+  );
+}
+
+/** Originals are read only on request, since a report that was moved or mailed has none beside it. */
+function originalButton(picture, frame) {
+  const element = h(
+    "button.button",
+    { type: "button", title: "Read the full picture from disk in place of the thumbnail" },
+    "Full size",
+  );
+  const apply = () => {
+    element.setAttribute("aria-pressed", String(preferences.originals));
+    frame.querySelector(".original")?.remove();
+    if (!preferences.originals) return;
+    const onerror = (event) => {
+      event.target.remove();
+      element.textContent = "Cannot read the original";
+    };
+    frame.firstChild.after(h("img.thumb.original", { src: originalOf(picture), alt: "", onerror }));
+  };
+  element.addEventListener("click", () => {
+    preferences.originals = !preferences.originals;
+    apply();
+  });
+  apply();
+  return element;
+}
+
+function stage(picture, drawing) {
+  const [width, height] = sizeOf(picture);
+  const original = originalOf(picture);
+  const style = {
+    "--ratio": width / height,
+    "--width": `${Math.max(width, 400 * Math.min(1, width / height), Math.min(4 * width, 640))}px`,
+  };
+  const frame = h(
+    "div.picture",
+    { style, "data-mode": preferences.mode },
+    thumbnail(picture, describe(picture)),
+    drawing,
+  );
+  const choose = (mode) => {
+    preferences.mode = mode;
+    frame.dataset.mode = mode;
+  };
+  const tools = [
+    drawing && segmented("Overlay", { plain: "Picture", regions: "Regions" }, preferences.mode, choose),
+    original && [
+      h("span.count", null, `${width} × ${height}`),
+      location.protocol === "file:" && originalButton(picture, frame),
+      h("a.button", { href: original, target: "_blank", rel: "noreferrer" }, icon("open"), "Original"),
+    ],
+  ];
+  return h("div.stage", null, h("div.canvas", null, frame), h("div.tools", null, tools));
+}
+
+/** Open `picture`, or close the dialog for null. `inPage` says that going back returns to the view underneath. */
+export async function showPicture(picture, inPage) {
+  if (current === null) openedInPage = inPage;
+  current = picture;
+  if (picture === null) {
+    dialog.close();
+    dialog.replaceChildren();
+    return;
+  }
+  const regions = thumbnailOf(picture) && (await regionsOf(picture));
+  if (current !== picture) return;
+  const { legend, drawing } = explain(picture, regions);
+  const key = dialog.contains(document.activeElement) && document.activeElement.dataset.key;
+  const panel = h("div.panel", null, details(picture, legend, drawing !== null));
+  const body = h("div.body", { tabindex: -1, autofocus: true }, stage(picture, drawing), panel.firstChild && panel);
+  refill(dialog, header(picture), body);
+  if (!dialog.open) dialog.showModal();
+  (dialog.querySelector(`[data-key="${key}"]`) ?? body).focus();
+}
+
+export function startViewer() {
+  dialog.addEventListener("cancel", (event) => {
+    event.preventDefault();
+    leave();
+  });
+  dialog.addEventListener("close", () => current !== null && !dialog.open && leave());
+  dialog.addEventListener("click", (event) => {
+    if (event.target === dialog) leave();
+    const shot = event.target.closest("a.shot");
+    if (!shot || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault(); // one entry in the history for the whole visit, so that going back closes the dialog
+    location.replace(shot.href);
+  });
+  dialog.addEventListener("keydown", (event) => {
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.key === "ArrowLeft") stepBy(-1);
+    if (event.key === "ArrowRight") stepBy(1);
+    if (event.key === "r") dialog.querySelector('.segmented [aria-pressed="false"]')?.click();
+  });
+}
