@@ -45,7 +45,7 @@ def payload(contents: Contents, order: np.ndarray, run: Run) -> dict[str, Any]:
         "drawings": _atom_drawings(contents, {atom["atom"] for node in nodes for atom in node["atoms"]}),
         "attributes": _attributes(contents),
         "copies": [list(map(int, copies)) for copies in near_copies(contents)],
-        "doubtful": [[int(picture), word, round(float(p), 3)] for picture, word, p in _doubtful(contents, run)],
+        "doubtful": [[int(picture), word, round(float(p), 3)] for picture, word, p in doubtful_tags(contents, run)],
         "skipped": pictures.skipped,
         "chains": _chains(contents),
         "columns": {
@@ -57,10 +57,6 @@ def payload(contents: Contents, order: np.ndarray, run: Run) -> dict[str, Any]:
             **word_columns,
         },
     }
-
-
-def _doubtful(contents: Contents, run: Run) -> list[tuple[int, str, float]]:
-    return doubtful_tags(contents, run) if contents.tagger is not None else []
 
 
 def _tree_columns(contents: Contents) -> dict[str, list[str]]:
@@ -104,7 +100,7 @@ def _nodes(contents: Contents) -> list[dict[str, Any]]:
     return [
         {
             "parent": parent,
-            **_named(summary.node_label(contents, node), summary.name_at(contents.node_names, node)),
+            **_named(summary.node_label(contents, node), summary.node_name(contents, node)),
             "words": words[node] if words else [],
             "atoms": [_atom(atom) for atom in summary.node_atoms(contents, node)[:shown]],
         }

@@ -41,8 +41,14 @@ def name_at(names: list[Name | None], index: int) -> Name | None:
     return names[index] if index < len(names) else None
 
 
+def node_name(contents: Contents, node: int) -> Name | None:
+    """The root has a name only if the user gave it one."""
+    name = name_at(contents.node_names, node)
+    return name if node or (name and name.source == "user") else None
+
+
 def node_label(contents: Contents, node: int) -> str:
-    return _label(name_at(contents.node_names, node), f"Group {node}" if node else "All pictures")
+    return _label(node_name(contents, node), f"Group {node}" if node else "All pictures")
 
 
 def attribute_label(contents: Contents, attribute: int) -> str:
@@ -73,6 +79,29 @@ def typical_members(contents: Contents) -> list[np.ndarray]:
         return [order]
     position = np.argsort(order)
     return [members[np.argsort(position[members])] for members in contents.tree.members()]
+
+
+def largest_branches(
+    contents: Contents, members: list[np.ndarray], top: int, depth: int, most: int
+) -> dict[int, list[int]]:
+    """The children, largest first, of the nodes to unfold so as to show at most `most` nodes below `top`.
+
+    Nodes unfold level by level down to `depth`, the larger first. Only `top` may lose children, if it has too many.
+    """
+    assert contents.tree is not None
+    children = [sorted(nodes, key=lambda node: -len(members[node])) for nodes in contents.tree.children()]
+    children[top] = children[top][:most]
+    unfolded: dict[int, list[int]] = {}
+    level = [top]
+    while level and depth > 0:
+        below = []
+        for node in sorted(level, key=lambda node: -len(members[node])):
+            if 0 < len(children[node]) <= most:
+                unfolded[node] = children[node]
+                below += children[node]
+                most -= len(children[node])
+        level, depth = below, depth - 1
+    return unfolded
 
 
 def node_atoms(contents: Contents, node: int) -> list[NodeAtom]:

@@ -9,25 +9,31 @@ export function download(name, text, type) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** A spreadsheet would run text that starts like a formula, so such text gets an apostrophe in front. */
-function cell(value) {
-  const text = typeof value === "string" && /^\s*[=+\-@]|^[\t\r]/.test(value) ? `'${value}` : String(value);
-  return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+const FORMULA = /^\s*[=+\-@＝＋－＠]|^[\t\r]/;
+const INERT_FILE = /^[-+@][\p{L}\p{N}_.\-/ ]*$/u;
+
+/** Text that a spreadsheet would run gets an apostrophe in front, and a file `./`, as in `pictree export`. */
+function harmless(value, column) {
+  if (Array.isArray(value)) return value.map((item) => harmless(item)).join(";");
+  if (typeof value !== "string" || !FORMULA.test(value)) return String(value);
+  if (column === "file") return INERT_FILE.test(value) ? value : `./${value}`;
+  return `'${value}`;
 }
 
 export function downloadTable(name, columns, rows) {
-  const lines = [columns, ...rows].map((row) => `${row.map(cell).join(",")}\r\n`);
-  const text = lines.join("");
-  download(`${name}.csv`, /\P{ASCII}/u.test(text) ? `\ufeff${text}` : text, "text/csv"); // Excel needs the mark for UTF-8
+  const quoted = (text) => (/[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
+  const lines = [columns, ...rows].map(
+    (row) => `${row.map((value, i) => quoted(harmless(value, columns[i]))).join(",")}\n`,
+  );
+  download(`${name}.csv`, lines.join(""), "text/csv");
 }
 
 export function downloadPictures(name, pictures) {
-  const words = (picture) => ownWords(picture).join(";");
   if (!model.hasTree) {
     downloadTable(
       name,
       ["file", "words"],
-      pictures.map((picture) => [model.files[picture], words(picture)]),
+      pictures.map((picture) => [model.files[picture], ownWords(picture)]),
     );
     return;
   }
@@ -39,7 +45,7 @@ export function downloadPictures(name, pictures) {
       path.join("/"),
       model.probability[picture] / 1000,
       node.source ? node.name : "",
-      words(picture),
+      ownWords(picture),
     ];
   };
   downloadTable(name, ["file", "path", "probability", "name", "words"], pictures.map(row));
