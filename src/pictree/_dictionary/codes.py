@@ -27,6 +27,10 @@ class Codes(NamedTuple):
     def trimmed(self) -> Codes:
         return Codes(self.starts, self.atoms[: self.starts[-1]].copy(), self.weights[: self.starts[-1]].copy())
 
+    def owners(self) -> np.ndarray:
+        """The patch of each entry."""
+        return np.arange(len(self.starts) - 1).repeat(np.diff(self.starts))
+
     def rows(self, start: int, stop: int) -> Codes:
         entries = slice(self.starts[start], self.starts[stop])
         return Codes(self.starts[start : stop + 1] - self.starts[start], self.atoms[entries], self.weights[entries])

@@ -4,11 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from pictree._dictionary.codes import Codes, stack
-from pictree._dictionary.pursuit import MOST_PER_PATCH, pursue
+from pictree._dictionary.pursuit import MOST_PER_PATCH, price_of, pursue
 from pictree._sampling.jit import kernel_with
 from pictree._sampling.threads import blocks, in_order
-
-PRICE = 12.0  # the squared error that an atom must remove, in noise variances: about twice its log prior odds
 
 
 def encode(
@@ -30,8 +28,8 @@ def encode(
         scales = np.abs(patches).max(axis=1)
         scales[scales == 0] = 1.0
         correlations = _products(np.ascontiguousarray(patches / scales[:, None], dtype=np.float32), columns)
-        codes, _ = pursue(correlations, gram, PRICE * noise / scales**2, limit)
-        codes.weights[:] = codes.weights * np.repeat(scales, np.diff(codes.starts)) / lengths[codes.atoms]
+        codes, _ = pursue(correlations, gram, price_of(noise, len(columns)) / scales**2, limit)
+        codes.weights[:] = codes.weights * scales[codes.owners()] / lengths[codes.atoms]
         return codes
 
     return stack([Codes.room(0, 0), *in_order(code, blocks(len(X), 1024), jobs)], len(atoms))

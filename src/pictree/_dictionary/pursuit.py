@@ -15,12 +15,24 @@ _INDEPENDENT = np.float32(1e-4)  # the least squared length of a unit atom outsi
 _RESOLUTION = 1e-9  # the least price, as a share of the best atom's gain: below it lies rounding error
 
 
+def price_of(noise: float, dim: int) -> float:
+    """The squared error that an atom must remove to stand out from noise of this variance.
+
+    Twelve variances is about where the posterior odds of using an atom pass 1. Short patches never hold that much.
+    """
+    return min(12.0, dim) * noise
+
+
 def pursue(
-    correlations: np.ndarray, gram: np.ndarray, prices: np.ndarray, most: int, banned: np.ndarray | None = None
+    correlations: np.ndarray,
+    gram: np.ndarray,
+    price: float | np.ndarray,
+    most: int = MOST_PER_PATCH,
+    banned: np.ndarray | None = None,
 ) -> tuple[Codes, np.ndarray]:
     """Code each row of `correlations` (patches, K), its inner products with atoms of unit length.
 
-    A row pays `prices[row]` for each of at most `most` atoms, and may not use atom `banned[row]`. Returns the codes,
+    A row pays its `price` for each of at most `most` atoms, and may not use atom `banned[row]`. Returns the codes,
     and each row's worth: the squared error that it removes, less what it pays.
     """
     rows, n_atoms = correlations.shape
@@ -28,7 +40,7 @@ def pursue(
     codes, worth = Codes.room(rows, most), np.zeros(rows)
     if n_atoms:
         banned = np.full(rows, -1) if banned is None else banned.astype(np.int64)
-        select_atoms(correlations, gram, prices, banned, most, *codes, worth)
+        select_atoms(correlations, gram, np.full(rows, price, np.float64), banned, most, *codes, worth)
     return codes.trimmed(), worth
 
 

@@ -116,8 +116,7 @@ class PatchSampler:
         rng = generator(self.seed, "dictionary start")
         self._raised_floor = 0.0
         with self.run.progress.task("Learning atoms", self.settings.warm_up_batches) as advance:
-            found = warm_up(self._pool(rng), self.settings, self._floor, rng, self.run.jobs)
-            advance(1)
+            found = warm_up(self._pool(rng), self.settings, self._floor, rng, self.run.jobs, advance)
         spare = rng.standard_normal((self.settings.n_atoms - len(found.atoms), self.patches.dim))
         self.atoms = np.concatenate([found.atoms, spare / math.sqrt(self.patches.dim)], dtype=np.float32)
         self._raised_floor = found.floor

@@ -10,7 +10,7 @@ import numpy as np
 
 from pictree._dictionary import gibbs
 from pictree._dictionary.codes import Codes, Moments, Tally, residuals_of
-from pictree._dictionary.pursuit import MOST_PER_PATCH, pursue
+from pictree._dictionary.pursuit import pursue
 from pictree._patches import Patches
 from pictree._sampling.threads import in_order
 
@@ -114,7 +114,7 @@ def first_codes(
     shard: Shard, values: np.ndarray, held: Held, greedy: Greedy, own: None
 ) -> tuple[Held, tuple[Moments, Tally]]:
     patches, atoms = values * greedy.scale, greedy.atoms[: greedy.in_use]
-    codes, _ = pursue(patches @ atoms.T, atoms @ atoms.T, np.full(len(patches), greedy.price), MOST_PER_PATCH)
+    codes, _ = pursue(patches @ atoms.T, atoms @ atoms.T, greedy.price)
     return _report(shard, patches, Held(codes, np.zeros(len(patches), np.uint8)), greedy.atoms, 1)
 
 
