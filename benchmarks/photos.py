@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import tempfile
 import time
 from pathlib import Path
@@ -18,7 +19,7 @@ from pictree._inputs.loader import load_picture
 from pictree._inputs.words.gather import gather_words
 from pictree._run import Run
 
-PHOTOS = 100
+PHOTOS = 200
 TAGGED = 100_000
 TILE = 250
 
@@ -48,7 +49,11 @@ def _jpeg(image: Image.Image, **options: object) -> bytes:
 
 def _photos(data: Path, scratch: Path) -> None:
     photo, run, rows = _mosaic(data), Run(), []
-    kinds = {"384 x 256": _jpeg(photo.resize((384, 256))), "24 megapixels": _jpeg(photo)}
+    kinds = {
+        "384 x 256": _jpeg(photo.resize((384, 256))),
+        "24 megapixels": _jpeg(photo),
+        "24 megapixels, progressive": _jpeg(photo, progressive=True),
+    }
     # The network is built, and its weights are read from disk, before anything is timed.
     extract(discover(data / "aerial" / "images")[:4], FeatureSettings(), run)
     for kind, jpeg in kinds.items():
@@ -56,6 +61,7 @@ def _photos(data: Path, scratch: Path) -> None:
         for number in range(PHOTOS):  # a different ending for each, or the cache would answer
             (scratch / kind / f"{number}.jpg").write_bytes(jpeg + number.to_bytes(4))
         _, seconds = timed(lambda kind=kind: extract(discover(scratch / kind), FeatureSettings(), run))
+        shutil.rmtree(scratch / kind)
         decoding = [_decoding_seconds(jpeg, at_least) * 1000 for at_least in (FeatureSettings().size, None)]
         rows.append([kind, len(jpeg) / 1e6, *decoding, seconds / PHOTOS * 1000])
     columns = ["JPEG", "MB", "Decoding, ms", "At full size, ms", "Features and thumbnail, ms a picture", "Ratio"]

@@ -12,6 +12,7 @@ from PIL import Image
 
 from pictree._inputs import loader
 from pictree._inputs.loader import BACKGROUND, NEEDS_HEIC, Unreadable, load_picture, read_bytes, warn_skipped
+from pictree._inputs.progressive import without_detail
 from tests.inputs.made import CORNERS, PILLOW_WARNINGS, Heard, chunk, corners, encoded, lay_out, quick, scene
 
 pytestmark = PILLOW_WARNINGS
@@ -137,6 +138,17 @@ def test_a_large_jpeg_is_decoded_small_and_keeps_its_full_size():
     loaded = load_picture(turned(6, "JPEG", (1600, 1000)), at_least=100)
     assert_scene(loaded, (1600, 1000))
     assert loaded.image.size == (200, 125)
+
+
+@pytest.mark.parametrize("options", [{}, {"restart_marker_blocks": 3}, {"subsampling": 0}])
+def test_a_large_progressive_jpeg_is_decoded_from_its_coarse_scans(options):
+    data = turned(6, "JPEG", (1600, 1000), progressive=True, comment=b"\xff\xd9", **options)
+    assert (data.count(b"\xff\xda"), without_detail(data).count(b"\xff\xda")) == (10, 2)
+    loaded = load_picture(data, at_least=60)
+    assert_scene(loaded, (1600, 1000))
+    assert np.abs(np.asarray(loaded.image, float) - load_picture(data).image.reduce(8)).mean() < 2
+    with pytest.raises(Unreadable, match="truncated"):
+        load_picture(data[:-200], at_least=60)
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG"])

@@ -19,6 +19,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from pictree._errors import PictreeError
 from pictree._inputs.formats import HEAD_BYTES, format_of
 from pictree._inputs.limits import MAX_PICTURE_BYTES, MAX_PIXELS, in_units
+from pictree._inputs.progressive import without_detail
 from pictree._printable import printable
 from pictree._run import Run
 
@@ -60,6 +61,9 @@ def load_picture(source: Path | bytes, at_least: int | None = None) -> Loaded:
     ):
         width, height = opened.size
         if at_least and opened.format in ("JPEG", "MPO"):
+            if opened.info.get("progressive") and min(width, height) >= 16 * at_least:  # colour may be at a 16th
+                file.seek(0)
+                opened = Image.open(io.BytesIO(without_detail(file.read())), formats=["JPEG"])
             opened.draft(None, (at_least, at_least))
         opened.load()
         if opened.format == "TIFF":  # Pillow has turned it

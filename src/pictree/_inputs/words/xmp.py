@@ -15,6 +15,7 @@ LIGHTROOM = "http://ns.adobe.com/lightroom/1.0/"
 
 _SUBJECT, _DESCRIPTION, _HIERARCHY = f"{DC} subject", f"{DC} description", f"{LIGHTROOM} hierarchicalSubject"
 _PROPERTIES = (_SUBJECT, _HIERARCHY, _DESCRIPTION)
+_ITEMS = (f"{RDF} li", f"{RDF} value")
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,100}encoding=["']([\w.-]+)""")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufeff\ufffe\uffff\ud800-\udfff]")
 
@@ -79,9 +80,10 @@ class _Reader:
                 self._add(attribute, attributes.get(attribute, ""), listed=False)
 
     def end(self, name: str) -> None:
-        within = self.path[self.level] if 0 <= self.level < len(self.path) else ""
-        if within in _PROPERTIES and name in (f"{RDF} li", f"{RDF} value", within):
-            self._add(within, "".join(self.text), listed=name != within)
+        if (name in _ITEMS or name in _PROPERTIES) and 0 <= self.level < len(self.path):
+            within = self.path[self.level]
+            if within in _PROPERTIES and (name in _ITEMS or name == within):
+                self._add(within, "".join(self.text), listed=name in _ITEMS)
         self.text.clear()
         self.path.pop()
 
