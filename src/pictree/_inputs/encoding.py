@@ -52,4 +52,7 @@ def readable_name(path: str) -> str:
     """A path from the file system as valid text: a name that is not UTF-8 is read as cp1252."""
     if path.isascii():
         return path
-    return "/".join(utf8_or_cp1252(os.fsencode(name)) for name in path.split("/"))
+    try:
+        return "/".join(utf8_or_cp1252(name) for name in os.fsencode(path).split(b"/"))
+    except UnicodeEncodeError:  # text already, from a list or another system
+        return path

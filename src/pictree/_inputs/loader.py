@@ -70,9 +70,10 @@ def load_picture(source: Path | bytes, at_least: int | None = None) -> Loaded:
             turn, (width, height) = None, opened.size
         else:
             turn = _turn(opened)
-        image = _as_rgb(opened)
-    if at_least and min(image.size) >= 4 * at_least:
-        image = image.reduce(min(image.size) // (2 * at_least))
+        image = _opaque(opened)
+        if at_least and min(image.size) >= 4 * at_least:
+            image = image.reduce(min(image.size) // (2 * at_least))
+        image = image.convert("RGB")  # always a copy, which does not hold on to the file
     if turn is not None:
         image = image.transpose(turn)
         if turn in (_TURNS[5], _TURNS[6], _TURNS[7], _TURNS[8]):
@@ -181,15 +182,15 @@ def _turn(image: Image.Image) -> Image.Transpose | None:
         return None
 
 
-def _as_rgb(image: Image.Image) -> Image.Image:
+def _opaque(image: Image.Image) -> Image.Image:
+    """8-bit RGB or grey, with as few copies at full size as may be."""
     if image.mode.startswith(("I", "F")):
         image = _stretched(image)
     if image.has_transparency_data:
-        layer = image.convert("RGBA")
+        layer = image if image.mode == "RGBA" else image.convert("RGBA")
         image = Image.new("RGB", layer.size, BACKGROUND)
         image.paste(layer, mask=layer)
-    # A plain image, so that it keeps neither the file nor its metadata.
-    return image.convert("RGB")
+    return image if image.mode in ("RGB", "L") else image.convert("L" if image.mode == "1" else "RGB")
 
 
 def _stretched(image: Image.Image) -> Image.Image:
