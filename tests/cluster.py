@@ -51,7 +51,8 @@ def running_cluster(folder: Path, workers: int = 2) -> Iterator[Cluster]:
         started = {name: launch("dask_worker", "--no-nanny", "--nthreads", "2", "--name", name) for name in names}
         address = _address_in(contact, scheduler)
         with distributed.Client(address, set_as_default=False, timeout=_PATIENCE) as client:
-            client.wait_for_workers(workers, timeout=_PATIENCE)
+            if workers:
+                client.wait_for_workers(workers, timeout=_PATIENCE)
             yield Cluster(address, client, started)
     finally:
         for process in processes:

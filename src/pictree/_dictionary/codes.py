@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +26,15 @@ class Codes(NamedTuple):
         entries = patches * per_patch
         return cls(np.zeros(patches + 1, np.int64), np.empty(entries, np.uint16), np.empty(entries, np.float32))
 
+    @classmethod
+    def joined(cls, parts: Sequence[Codes]) -> Codes:
+        if len(parts) == 1:
+            return parts[0]
+        firsts = itertools.accumulate((len(part.atoms) for part in parts), initial=0)
+        starts = [part.starts[1:] + first for part, first in zip(parts, firsts, strict=False)]
+        atoms, weights = [part.atoms for part in parts], [part.weights for part in parts]
+        return cls(np.concatenate([[0], *starts]), np.concatenate(atoms), np.concatenate(weights))
+
     def trimmed(self) -> Codes:
         return Codes(self.starts, self.atoms[: self.starts[-1]].copy(), self.weights[: self.starts[-1]].copy())
 
@@ -38,37 +49,35 @@ class Codes(NamedTuple):
 
 def stack(parts: Sequence[Codes], n_atoms: int) -> sparse.csr_array:
     """The rows of all `parts` as one matrix."""
-    ends = np.cumsum([0] + [len(part.atoms) for part in parts])
-    index = np.int32 if ends[-1] < 2**31 else np.int64
-    starts = [part.starts[:-1] + first for part, first in zip(parts, ends, strict=False)]
-    indptr = np.concatenate([*starts, ends[-1:]], dtype=index)
-    indices = np.concatenate([part.atoms for part in parts], dtype=index)
-    values = np.concatenate([part.weights for part in parts])
-    return sparse.csr_array((values, indices, indptr), shape=(len(indptr) - 1, n_atoms))
+    starts, atoms, weights = Codes.joined(parts)
+    index = np.int32 if len(atoms) < 2**31 else np.int64
+    weights = weights.copy() if len(parts) == 1 else weights
+    return sparse.csr_array((weights, atoms.astype(index), starts.astype(index)), shape=(len(starts) - 1, n_atoms))
 
 
-class Moments(NamedTuple):
+@dataclass
+class Moments:
     """All that the atoms and the precisions depend on, for codes W and residuals R = X - W D."""
 
     code_code: np.ndarray  # (K, K) W'W, lower triangle only
-    code_residual: np.ndarray  # (K, P) W'R
+    code_residual: np.ndarray  # (K, P) W'R; float32 within a shard
     squared_error: float
     used: np.ndarray  # (K,) how many patches use each atom
 
     @classmethod
-    def of(cls, residuals: np.ndarray, codes: Codes, n_atoms: int) -> Moments:
-        code_code = np.zeros((n_atoms, n_atoms))
-        code_residual = np.zeros((n_atoms, residuals.shape[1]), np.float32)
-        used = np.zeros(n_atoms, np.int64)
-        return cls(code_code, code_residual, accumulate(residuals, *codes, code_code, code_residual, used), used)
+    def zero(cls, n_atoms: int, dim: int) -> Moments:
+        return cls(np.zeros((n_atoms, n_atoms)), np.zeros((n_atoms, dim), np.float32), 0.0, np.zeros(n_atoms, np.int64))
 
-    def plus(self, other: Moments) -> Moments:
-        return Moments(
-            self.code_code + other.code_code,
-            np.add(self.code_residual, other.code_residual, dtype=np.float64),
-            self.squared_error + other.squared_error,
-            self.used + other.used,
-        )
+    def add(self, residuals: np.ndarray, codes: Codes) -> Moments:
+        self.squared_error += accumulate(residuals, *codes, self.code_code, self.code_residual, self.used)
+        return self
+
+    def merge(self, other: Moments) -> Moments:
+        self.code_code += other.code_code
+        self.code_residual = np.add(self.code_residual, other.code_residual, dtype=np.float64)
+        self.squared_error += other.squared_error
+        self.used += other.used
+        return self
 
 
 def residuals_of(patches: np.ndarray, codes: Codes, dictionary: np.ndarray) -> np.ndarray:

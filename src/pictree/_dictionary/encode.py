@@ -35,6 +35,17 @@ def encode(
     return stack([Codes.room(0, 0), *in_order(code, blocks(len(X), 1024), jobs)], len(atoms))
 
 
+def matching_noise(atoms: np.ndarray, sample: np.ndarray, noise: float, atoms_per_patch: float) -> float:
+    """The `noise` to give `encode`, down to half the fitted one, for codes about as full as the sampled ones.
+
+    Where patches are not truly sparse, sampled codes hold many atoms that are each too weak to be picked greedily.
+    """
+    for share in (1.0, 0.8, 0.65):
+        if encode(atoms, sample, share * noise).nnz >= 0.8 * atoms_per_patch * len(sample):
+            return share * noise
+    return 0.5 * noise
+
+
 def _products(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """`rows @ columns`. BLAS would round a row differently in batches of different sizes."""
     products = np.zeros((len(rows), columns.shape[1]), np.float32)

@@ -14,7 +14,7 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pictree._dictionary.cluster import connect
-from pictree._dictionary.encode import encode
+from pictree._dictionary.encode import encode, matching_noise
 from pictree._dictionary.flat import FlatChain
 from pictree._dictionary.sampler import DictionarySettings, PatchSampler
 from pictree._errors import PictreeError
@@ -120,7 +120,8 @@ class BetaProcessDictionaryLearning(ClassNamePrefixFeaturesOutMixin, Transformer
         atoms, usage = chain.summary()
         self.components_, self.usage_ = atoms.astype(X.dtype), usage
         self.n_components_ = int(np.count_nonzero(usage))
-        self._noise = float(trace["noise"][chain.burn_in :].mean())
+        sample = patches.values[:: -(-len(X) // 512)]
+        self._noise = matching_noise(atoms[usage > 0], sample, trace["noise"][-1], trace["atoms_per_patch"][-1])
         self.trace_ = self._unshifted(trace, X.size)
         self.noise_variance_ = float(self.trace_["noise"][chain.burn_in :].mean())
         self.n_iter_ = self.max_iter

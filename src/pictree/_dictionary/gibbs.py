@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pictree._dictionary.codes import Codes
+from pictree._dictionary.lanes import LANES, above, lowest_bit, subtract_multiple
+from pictree._dictionary.normals import STEP, positive_normal
 from pictree._sampling.jit import kernel, kernel_with
-from pictree._sampling.streams import mix, normal, open_stream, restart, uniform
+from pictree._sampling.streams import mix, open_stream, restart, uniform
 
 BLOCK = 192  # patches per matrix product: their correlations stay in the second-level cache beside the Gram matrix
 
-_STEP = np.uint64(0x9E3779B97F4A7C15)
 _LOG_2 = math.log(2.0)
 _LOG_PER_BIT = np.float32(_LOG_2 / 2**23)
 # The float32 exponent's bias, 8 for a byte's range, 1 for the 2 in the odds, and a margin for rounding.
@@ -23,31 +24,39 @@ class Coder(NamedTuple):
     """What the move needs of the atoms and precisions. With q = gamma_s + gamma_e d.d, for each atom:"""
 
     atoms: np.ndarray  # (K, P) float32
-    gram: np.ndarray  # (K, K) float32
+    columns: np.ndarray  # (P, W) the atoms again, padded with zeros to a multiple of LANES
+    gram: np.ndarray  # (K, W) float32
     to_t: np.ndarray  # (K,) gamma_e / sqrt(q), which turns d.r into t
+    to_bar: np.ndarray  # (K,) float32 sqrt(2) / to_t, which turns the root of a bound on t^2 / 2 into one on d.r
     spread: np.ndarray  # (K,) 1 / sqrt(q)
     log_shrink: np.ndarray  # (K,) log sqrt(gamma_s / q)
 
     @classmethod
     def of(cls, atoms: np.ndarray, noise_precision: float, weight_precision: float) -> "Coder":
-        gram = atoms @ atoms.T
+        columns = np.zeros((atoms.shape[1], -(-len(atoms) // LANES) * LANES), np.float32)
+        columns[:, : len(atoms)] = atoms.T
+        gram = atoms @ columns
         spread = (weight_precision + noise_precision * gram.diagonal().astype(np.float64)) ** -0.5
-        return cls(atoms, gram, noise_precision * spread, spread, np.log(spread * math.sqrt(weight_precision)))
+        to_t = noise_precision * spread
+        to_bar = np.minimum(math.sqrt(2.0) / to_t, 1e30).astype(np.float32)
+        return cls(atoms, columns, gram, to_t, to_bar, spread, np.log(spread * math.sqrt(weight_precision)))
+
+    def log_odds(self, logits: np.ndarray) -> np.ndarray:
+        """The part of each atom's log odds that does not depend on the patch, from log(pi / (1 - pi))."""
+        return (logits + self.log_shrink).astype(np.float32)
 
 
 def draw_codes(
-    residuals: np.ndarray, codes: Codes, nodes: np.ndarray, logits: np.ndarray, coder: Coder, key: int, first: int
+    residuals: np.ndarray, codes: Codes, nodes: np.ndarray, log_odds: np.ndarray, coder: Coder, key: int, first: int
 ) -> Codes:
     """Redraw each (z, s) of each patch in turn.
 
-    Patch `i` has the prior log odds `logits[nodes[i]]`, and draws from stream `first + i` of `key`.
+    Patch `i` has the odds `log_odds[nodes[i]]`, from `Coder.log_odds`, and draws from stream `first + i` of `key`.
     """
     n_atoms = len(coder.atoms)
     drawn = Codes.room(len(residuals), n_atoms)
-    correlations = np.empty((min(BLOCK, len(residuals)), n_atoms), np.float32)
-    log_odds = (logits + coder.log_shrink).astype(np.float32)
-    columns = np.ascontiguousarray(coder.atoms.T)
-    arguments = columns, coder.gram, coder.to_t, coder.spread, log_odds, nodes, key, first
+    correlations = np.empty((min(BLOCK, len(residuals)), coder.gram.shape[1]), np.float32)
+    arguments = coder.columns, coder.gram, coder.to_t, coder.to_bar, coder.spread, log_odds, nodes, key, first
     scan_atoms(residuals, correlations, *arguments, *codes, *drawn)
     return drawn.trimmed()
 
@@ -59,6 +68,7 @@ def scan_atoms(
     columns: np.ndarray,
     gram: np.ndarray,
     to_t: np.ndarray,
+    to_bar: np.ndarray,
     spread: np.ndarray,
     log_odds: np.ndarray,
     nodes: np.ndarray,
@@ -79,10 +89,7 @@ def scan_atoms(
     n_atoms, one = np.uint64(len(gram)), np.uint64(1)
     words = np.empty((len(gram) + 7) // 8, np.uint64)
     leading = words.view(np.uint8)
-    bars, old = np.empty(len(gram), np.float32), np.zeros(len(gram), np.float32)
-    to_bar = np.empty(len(gram), np.float32)
-    for atom in range(n_atoms):
-        to_bar[atom] = math.sqrt(2.0) / to_t[atom]
+    bars, old = np.full((1, gram.shape[1]), np.float32(np.inf)), np.zeros(len(gram), np.float32)
     stream = open_stream(key, first)
     filled = 0
     for block in range(0, len(residuals), len(correlations)):
@@ -94,7 +101,7 @@ def scan_atoms(
             restart(stream, key, first + patch)
             position = stream[0]
             for word in range(len(words)):
-                position += _STEP
+                position += STEP
                 words[word] = mix(position)
             stream[0] = position
             for atom in range(n_atoms):
@@ -102,24 +109,27 @@ def scan_atoms(
                 bits = np.float32(leading[atom]).view(np.int32)
                 slack = np.float32(bits) * _LOG_PER_BIT - _LOG_OFFSET - log_odds[node, atom]
                 bar = np.sqrt(abs(slack)) * to_bar[atom]
-                bars[atom] = bar if (slack > 0) & (bits > 0) else _ALWAYS
+                bars[0, atom] = bar if (slack > 0) & (bits > 0) else _ALWAYS
             for entry in range(starts[patch], starts[patch + 1]):
-                old[atoms[entry]], bars[atoms[entry]] = weights[entry], _ALWAYS
+                old[atoms[entry]], bars[0, atoms[entry]] = weights[entry], _ALWAYS
 
-            for atom in range(n_atoms):
-                if correlations[row, atom] <= bars[atom]:
-                    continue
-                before, weight = old[atom], np.float32(0.0)
-                old[atom] = 0.0
-                t = (correlations[row, atom] + before * gram[atom, atom]) * to_t[atom]
-                if _is_on((leading[atom] + uniform(stream)) / 256.0, log_odds[node, atom], t):
-                    weight = np.float32(max(_positive_normal(stream, t) * spread[atom], 1e-30))
-                    new_atoms[filled], new_weights[filled] = atom, weight
-                    filled += 1
-                change = weight - before
-                if change != 0:
-                    for later in range(atom + one, n_atoms):
-                        correlations[row, later] -= change * gram[atom, later]
+            for start in range(0, len(gram), LANES):
+                waiting = above(correlations, row, bars, start)
+                while waiting:
+                    atom = np.uint64(start + lowest_bit(waiting))
+                    later = ~(waiting ^ (waiting - one))
+                    before, weight = old[atom], np.float32(0.0)
+                    old[atom] = 0.0
+                    t = (correlations[row, atom] + before * gram[atom, atom]) * to_t[atom]
+                    if _is_on((leading[atom] + uniform(stream)) / 256.0, log_odds[node, atom], t):
+                        weight = np.float32(max(positive_normal(stream, t) * spread[atom], 1e-30))
+                        new_atoms[filled], new_weights[filled] = atom, weight
+                        filled += 1
+                    if weight != before:
+                        for lanes in range(start, len(gram), LANES):
+                            subtract_multiple(correlations, row, weight - before, gram, atom, lanes)
+                        waiting = above(correlations, row, bars, start)
+                    waiting &= later
             new_starts[patch + 1] = filled
 
 
@@ -137,20 +147,6 @@ def _is_on(draw: float, log_odds: float, t: float) -> bool:
     if t > 0.0 and not allowed <= draw < 2.0 * allowed:  # 2 Phi(t) is between 1 and 2
         return draw < allowed
     return draw < allowed * math.erfc(-t / math.sqrt(2.0))
-
-
-@kernel
-def _positive_normal(stream: np.ndarray, mean: float) -> float:
-    """Normal(mean, 1) above 0: by plain rejection, or in the tail from Robert's exponential proposal."""
-    while mean > 0.0:
-        draw = mean + normal(stream)
-        if draw > 0.0:
-            return draw
-    rate = 0.5 * (math.sqrt(mean * mean + 4.0) - mean)
-    while True:
-        draw = -math.log(uniform(stream)) / rate
-        if not math.log(uniform(stream)) > -0.5 * (draw - 1.0 / rate) ** 2:
-            return draw
 
 
 @kernel

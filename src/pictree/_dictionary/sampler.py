@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -69,9 +69,9 @@ class PatchSampler:
         if run.client is None:
             self._shards = shards.LocalShards(patches, self._cuts, run.jobs)
         else:
-            from pictree._dictionary.cluster import ClusterShards
+            from pictree._dictionary.remote import RemoteShards
 
-            self._shards = ClusterShards(patches, self._cuts, run.client)
+            self._shards = RemoteShards(patches, self._cuts, run.client)
 
     def __enter__(self) -> PatchSampler:
         self._exits.enter_context(serial_blas())
@@ -85,7 +85,7 @@ class PatchSampler:
     def mean_square(self) -> float:
         if self.settings.mean_square is not None:
             return self.settings.mean_square
-        total = sum(self._shards.apply(shards.sum_squares, None, [None] * len(self._cuts)))
+        total = sum(self._shards.apply(shards.sum_squares, None))
         if not math.isfinite(total):
             raise PictreeError("The patches hold NaN or infinite values.")
         return total / self._values or 1.0
@@ -121,7 +121,7 @@ class PatchSampler:
         self.atoms = np.concatenate([found.atoms, spare / math.sqrt(self.patches.dim)], dtype=np.float32)
         self._raised_floor = found.floor
         greedy = shards.Greedy(np.float32(self._scale), self.atoms, len(found.atoms), found.price)
-        return self._absorb(self._shards.apply(shards.first_codes, greedy, [None] * len(self._cuts)), rng, atoms=False)
+        return self._absorb(self._shards.apply(shards.first_codes, greedy), rng, atoms=False)
 
     def sweep(self, sweep: int, prior: NodePrior) -> Usage:
         """Redraw the levels if asked, then the codes, the precisions and the atoms."""
@@ -132,13 +132,13 @@ class PatchSampler:
 
     def codes(self) -> sparse.csr_array:
         """(patches, K) float32."""
-        codes = stack(self._shards.fetch("codes"), self.settings.n_atoms)
+        codes = stack([held.codes for held in self._shards.fetch()], self.settings.n_atoms)
         codes.data /= np.float32(self._scale)
         return codes
 
     def levels(self) -> np.ndarray:
         """(patches,) uint8."""
-        return np.concatenate(self._shards.fetch("levels"))
+        return np.concatenate([held.levels for held in self._shards.fetch()])
 
     def state(self) -> dict[str, np.ndarray]:
         codes = self.codes()
@@ -182,32 +182,43 @@ class PatchSampler:
         sizes = [cut.offsets[-1] for cut in self._cuts]
         rows = [np.sort(rng.permutation(size)[: math.ceil(share * size)]) for size in sizes]
         scale = np.float32(self._scale)
-        pool = np.concatenate(list(self._shards.apply(shards.take_rows, None, rows)))
+        pool = np.concatenate(list(self._shards.apply(shards.take_rows, None, rows.__getitem__)))
         pool *= scale
         return pool
 
-    def _branches(self, prior: NodePrior) -> Iterator[shards.Branches]:
-        paths = np.ascontiguousarray(prior.paths, np.int32)
+    def _branches(self, prior: NodePrior) -> shards.Own:
+        """Cut a copy of the prior into the parts that the shards need."""
+        paths = np.array(prior.paths, np.int32, order="C")
         log_off = np.maximum(prior.log_off, _NEVER, dtype=np.float64, order="C")
         logits, log_none = np.maximum(prior.log_on, _NEVER, dtype=np.float64, order="C") - log_off, log_off.sum(axis=1)
-        log_mix = None if prior.log_mix is None else np.ascontiguousarray(prior.log_mix, np.float64)
+        log_mix = None if prior.log_mix is None else np.array(prior.log_mix, np.float64, order="C")
+        levels = None if prior.levels is None else np.array(prior.levels, np.uint8)
         if (
             logits.shape[1] != len(self.atoms)
             or len(paths) != len(self.patches.offsets) - 1
             or paths.shape[1] > 256
+            or paths[:, 0].min() < 0
             or paths.max() >= len(logits)
             or (log_mix is not None and log_mix.shape != paths.shape)
-            or (prior.levels is not None and len(prior.levels) != self.patches.offsets[-1])
+            or (levels is not None and len(levels) != self.patches.offsets[-1])
         ):
             raise ValueError("The prior's shapes do not match each other or the patches.")
-        for cut in self._cuts:
-            own, nodes = paths[cut.pictures], slice(None)
-            if len(self._cuts) > 1:
-                nodes = np.unique(own[own >= 0])
-                own = np.where(own < 0, -1, np.searchsorted(nodes, own)).astype(np.int32)
-            mix = None if log_mix is None else log_mix[cut.pictures]
-            levels = None if prior.levels is None else prior.levels[cut.patches].astype(np.uint8)
-            yield shards.Branches(logits[nodes], log_none[nodes], own, mix, levels)
+
+        def part(index: int) -> shards.Branches:
+            if len(self._cuts) == 1:
+                return shards.Branches(logits, log_none, paths, log_mix, levels)
+            pictures, patches, _ = self._cuts[index]
+            own = paths[pictures]
+            nodes = np.unique(own[own >= 0])
+            return shards.Branches(
+                logits[nodes],
+                log_none[nodes],
+                np.where(own < 0, -1, np.searchsorted(nodes, own)).astype(np.int32),
+                None if log_mix is None else log_mix[pictures],
+                None if levels is None else levels[patches],
+            )
+
+        return part
 
     def _absorb(self, replies: Iterable[tuple[Moments, Tally]], rng: np.random.Generator, atoms: bool) -> Usage:
         """Sum the shards' replies in order, and draw what depends on the sums."""
@@ -215,7 +226,7 @@ class PatchSampler:
         weights = np.empty((len(self.patches.offsets) - 1, settings.n_atoms), np.float32)
         total = None
         for cut, (moments, tally) in zip(self._cuts, replies, strict=True):
-            total = moments if total is None else total.plus(moments)
+            total = moments if total is None else total.merge(moments)
             counts.append(tally.counts)
             patches.append(tally.patches)
             np.divide(tally.weights, self._scale, out=weights[cut.pictures])

@@ -12,9 +12,10 @@ from pictree._dictionary import gibbs
 from pictree._dictionary.codes import Codes, Moments, Tally, residuals_of
 from pictree._dictionary.pursuit import pursue
 from pictree._patches import Patches
-from pictree._sampling.threads import in_order
+from pictree._sampling.threads import blocks, in_order
 
 _SHARDS = 16
+_BLOCK = 4 * gibbs.BLOCK
 _SMALLEST, _LARGEST = 2048, 16384  # patches; a shard ends with the picture that takes it past its size
 
 
@@ -52,14 +53,19 @@ class Held(NamedTuple):
 
 # (shard, its patches, what it holds, what every shard is sent, what this one is sent) -> (what it holds now, reply)
 Work = Callable[[Shard, np.ndarray, Held, Any, Any], tuple[Held, Any]]
+# From a shard's number to what it is sent. It must keep giving the same answers, so that lost work can be done again.
+Own = Callable[[int], Any]
+
+
+def nothing(index: int) -> None:
+    return None
 
 
 class Shards(Protocol):
-    def apply(self, work: Work, common: Any, own: Iterable[Any]) -> Iterator[Any]:
+    def apply(self, work: Work, common: Any, own: Own = nothing) -> Iterator[Any]:
         """Run `work` on every shard, and yield the replies in order."""
 
-    def fetch(self, field: str) -> list[Any]:
-        """One field of what each shard holds."""
+    def fetch(self) -> list[Held]: ...
 
     def put(self, held: Iterable[Held]) -> None: ...
 
@@ -73,18 +79,17 @@ class LocalShards:
         self._patches, self._shards, self._jobs = patches, shards, min(jobs, len(shards))
         self._held = [Held.empty(shard) for shard in shards]
 
-    def apply(self, work: Work, common: Any, own: Iterable[Any]) -> Iterator[Any]:
-        def one(item: tuple[int, Any]) -> Any:
-            index, sent = item
+    def apply(self, work: Work, common: Any, own: Own = nothing) -> Iterator[Any]:
+        def one(index: int) -> Any:
             shard = self._shards[index]
             values = self._patches.read(shard.pictures.start, shard.pictures.stop)
-            self._held[index], reply = work(shard, values, self._held[index], common, sent)
+            self._held[index], reply = work(shard, values, self._held[index], common, own(index))
             return reply
 
-        return in_order(one, enumerate(own), self._jobs)
+        return in_order(one, range(len(self._shards)), self._jobs)
 
-    def fetch(self, field: str) -> list[Any]:
-        return [getattr(held, field) for held in self._held]
+    def fetch(self) -> list[Held]:
+        return self._held
 
     def put(self, held: Iterable[Held]) -> None:
         self._held = list(held)
@@ -113,9 +118,15 @@ class Greedy(NamedTuple):
 def first_codes(
     shard: Shard, values: np.ndarray, held: Held, greedy: Greedy, own: None
 ) -> tuple[Held, tuple[Moments, Tally]]:
-    patches, atoms = values * greedy.scale, greedy.atoms[: greedy.in_use]
-    codes, _ = pursue(patches @ atoms.T, atoms @ atoms.T, greedy.price)
-    return _report(shard, patches, Held(codes, np.zeros(len(patches), np.uint8)), greedy.atoms, 1)
+    atoms = greedy.atoms[: greedy.in_use]
+    gram = atoms @ atoms.T
+
+    def code(patches: np.ndarray, rows: slice) -> Codes:
+        return pursue(patches @ atoms.T, gram, greedy.price)[0]
+
+    codes, moments = _code_in_blocks(code, values, greedy.scale, greedy.atoms)
+    levels = np.zeros(len(values), np.uint8)
+    return Held(codes, levels), (moments, Tally.of(codes, levels, shard.offsets, 1, len(greedy.atoms)))
 
 
 class Sweep(NamedTuple):
@@ -140,7 +151,7 @@ class Branches(NamedTuple):
 def sweep_codes(
     shard: Shard, values: np.ndarray, held: Held, sweep: Sweep, tree: Branches
 ) -> tuple[Held, tuple[Moments, Tally]]:
-    patches, codes, first = values * sweep.scale, held.codes, shard.patches.start
+    codes, first = held.codes, shard.patches.start
     levels = held.levels if tree.levels is None else tree.levels
     if tree.log_mix is not None:
         levels = np.empty_like(levels)
@@ -149,13 +160,24 @@ def sweep_codes(
     nodes = tree.paths[np.arange(len(tree.paths)).repeat(shard.offsets[1:] - shard.offsets[:-1]), levels]
     if nodes.min() < 0:
         raise ValueError("A patch's level is beyond the end of its picture's path.")
-    residuals = residuals_of(patches, codes, sweep.coder.atoms)
-    codes = gibbs.draw_codes(residuals, codes, nodes, tree.logits, sweep.coder, sweep.code_key, first)
-    return _report(shard, patches, Held(codes, levels), sweep.coder.atoms, tree.paths.shape[1])
+    coder, log_odds = sweep.coder, sweep.coder.log_odds(tree.logits)
+
+    def code(patches: np.ndarray, rows: slice) -> Codes:
+        old = held.codes.rows(rows.start, rows.stop)
+        residuals = residuals_of(patches, old, coder.atoms)
+        return gibbs.draw_codes(residuals, old, nodes[rows], log_odds, coder, sweep.code_key, first + rows.start)
+
+    codes, moments = _code_in_blocks(code, values, sweep.scale, coder.atoms)
+    return Held(codes, levels), (moments, Tally.of(codes, levels, shard.offsets, tree.paths.shape[1], len(coder.atoms)))
 
 
-def _report(
-    shard: Shard, patches: np.ndarray, held: Held, atoms: np.ndarray, depth: int
-) -> tuple[Held, tuple[Moments, Tally]]:
-    moments = Moments.of(residuals_of(patches, held.codes, atoms), held.codes, len(atoms))
-    return held, (moments, Tally.of(held.codes, held.levels, shard.offsets, depth, len(atoms)))
+def _code_in_blocks(
+    code: Callable[[np.ndarray, slice], Codes], values: np.ndarray, scale: np.float32, atoms: np.ndarray
+) -> tuple[Codes, Moments]:
+    """Code and sum up a few patches at a time, so that the temporary arrays stay in the processor's cache."""
+    parts, moments = [], Moments.zero(*atoms.shape)
+    for rows in blocks(len(values), _BLOCK):
+        patches = values[rows] * scale
+        parts.append(code(patches, rows))
+        moments.add(residuals_of(patches, parts[-1], atoms), parts[-1])
+    return Codes.joined(parts), moments

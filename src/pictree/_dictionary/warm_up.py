@@ -25,6 +25,7 @@ _PART = 512  # patches in one piece of threaded work
 _REVIEW_EVERY = 5
 _FIRST_ATOMS = 8
 _SPARSITY = 5.0  # atoms per patch, where the settings name no number
+_SAMPLING_ALLOWANCE = 1.8  # sampled codes hold weak atoms too, so need more noise to be as sparse as greedy ones
 _LEAST_NOISE = 1e-7  # float32 resolves no less
 
 # Stages, as shares of the batches.
@@ -81,9 +82,9 @@ class _Learner:
 
         def code(rows: slice) -> Moments:
             codes = self._code(batch[rows], self.price)
-            return Moments.of(residuals_of(batch[rows], codes, self.atoms), codes, len(self.atoms))
+            return Moments.zero(*self.atoms.shape).add(residuals_of(batch[rows], codes, self.atoms), codes)
 
-        moments = reduce(Moments.plus, in_order(code, blocks(len(batch), _PART), self.jobs))
+        moments = reduce(Moments.merge, in_order(code, blocks(len(batch), 2 * _PART), self.jobs))
         # Late on, earlier batches weigh against the step, which averages their noise away.
         inertia = moments.code_code + 0.8 * self.inertia
         damped = inertia + np.diag(0.02 * inertia.diagonal() + self.price)
@@ -128,14 +129,19 @@ class _Learner:
     def sparse_floor(self) -> float:
         """The noise variance at which patches use as many atoms as the sparsity allows."""
         sample = self._batch()[:_PART]
-        low, high = self.least_price, max(4.0 * self.price, self.least_price)
-        if len(self._code(sample, low).atoms) <= self.sparsity * len(sample):
+
+        def sparsity_at(price: float) -> float:
+            return len(self._code(sample, price).atoms) / len(sample)
+
+        low, high = self.least_price, 4.0 * self.price
+        present = sparsity_at(self.price)
+        truly_sparse = present > 0.5 * self.sparsity and sparsity_at(2.0 * self.price) > 0.85 * present
+        if truly_sparse or sparsity_at(low) <= self.sparsity:
             return self.floor
         for _ in range(10):
             middle = math.sqrt(low * high)
-            crowded = len(self._code(sample, middle).atoms) > self.sparsity * len(sample)
-            low, high = (middle, high) if crowded else (low, middle)
-        return high / price_of(1.0, self.dim)
+            low, high = (middle, high) if sparsity_at(middle) > self.sparsity else (low, middle)
+        return max(_SAMPLING_ALLOWANCE * high / price_of(1.0, self.dim), self.floor)
 
     def _look_deeper(self, sample: np.ndarray) -> None:
         """Allow more atoms per patch if a few more make the error collapse: the data are sparse, only less so."""
@@ -161,7 +167,7 @@ class _Learner:
         if len(self.queue) < _BATCH:
             self.queue = self.rng.permutation(len(self.pool))
         rows, self.queue = self.queue[:_BATCH], self.queue[_BATCH:]
-        return self.pool[rows]
+        return self.pool.take(rows, axis=0)
 
     def _code(self, patches: np.ndarray, price: float) -> Codes:
         return pursue(patches @ self.atoms.T, self.gram, price)[0]
