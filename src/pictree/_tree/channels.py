@@ -1,0 +1,125 @@
+"""The three things that are known of a picture, each as a vector with a precision: descriptor, atoms and words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from pictree._geometry.space import principal_axes, spread_rows
+from pictree._patches import Patches
+from pictree._tree.shape.target import Evidence
+
+P = dict(deff=64, noise=0.45, udims=48, floor=4.0, upow=1.0)
+_WORD_DIMENSIONS = 32
+_WORD_PRECISION = 12.0
+
+
+@dataclass(frozen=True)
+class Channel:
+    values: np.ndarray  # (pictures, dimensions) float32
+    precision: np.ndarray  # (pictures,)
+    power: float
+
+    def spread(self) -> float:
+        """The variance per dimension that the noise does not account for, and at least a part of the whole."""
+        known = self.precision > 0
+        variance = float(self.values[known].var(axis=0, dtype=np.float64).mean())
+        return max(variance - float(np.median(1 / self.precision[known])), variance / 2, 1e-12)
+
+    def scaled(self) -> np.ndarray:
+        """The values in units of what a difference costs the target, for joining with other channels."""
+        return self.values * np.float32(np.sqrt(self.power * np.median(self.precision[self.precision > 0])))
+
+
+def evidence_of(channels: list[Channel], ties: sparse.csr_array) -> Evidence:
+    return Evidence(
+        values=np.concatenate([channel.values for channel in channels], axis=1, dtype=np.float32),
+        bounds=np.cumsum([0] + [channel.values.shape[1] for channel in channels]),
+        precision=np.stack([channel.precision for channel in channels], axis=1, dtype=np.float64),
+        spread=np.array([channel.spread() for channel in channels]),
+        power=np.array([float(channel.power) for channel in channels]),
+        tie_offsets=ties.indptr.astype(np.int64),
+        tie_ends=ties.indices.astype(np.int64),
+        tie_weights=ties.data.astype(np.float64),
+    )
+
+
+def descriptor_channel(
+    vectors: np.ndarray, squares: np.ndarray, floor: np.ndarray, noise: float, weight: float, smoothed: bool
+) -> Channel:
+    """A picture is as noisy as its nearest neighbours, at the squared distances `squares`, are far."""
+    dimensions = vectors.shape[1]
+    variance = squares[:, :6].mean(axis=1) / (2 * dimensions) if squares.size else np.ones(len(vectors))
+    typical = max(float(np.median(variance)), 1e-6 / dimensions)
+    variance = np.maximum((P["noise"] if smoothed else 1.0) * np.clip(variance, typical / 3, typical * 3), floor)
+    return Channel(vectors, 1 / (noise * variance.astype(np.float64)), weight * min(1.0, P["deff"] / dimensions))
+
+
+def sampling_floor(patches: Patches, descriptors: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Where descriptors are means of patches: the variance that the luck of which patches were drawn gives them.
+
+    That luck acts along the few atoms of a picture's own group, and would be taken for subgroups if it were spread
+    over all dimensions, so this is its variance in the worst direction. For other descriptors it is 0.
+    """
+    counts = np.diff(patches.offsets)
+    chosen = spread_rows(len(counts), max(512, 4 * patches.dim))
+    pictures = [patches.read(picture, picture + 1) for picture in chosen]
+    means = np.stack([picture.mean(axis=0, dtype=np.float64) for picture in pictures])
+    means -= means.mean(axis=0)
+    wanted = np.concatenate([descriptors[chosen], vectors[chosen]], axis=1, dtype=np.float64)
+    wanted -= wanted.mean(axis=0)
+    features = descriptors.shape[1]
+    fitted = np.linalg.lstsq(means, wanted, rcond=1e-6)[0]
+    missed = np.square(wanted[:, :features] - means @ fitted[:, :features]).sum()
+    if features < patches.dim or missed > 0.05 * np.square(wanted[:, :features]).sum():
+        return np.zeros(len(counts))
+    worst = [
+        np.linalg.norm((picture[:256] - picture[:256].mean(axis=0)) @ fitted[:, features:], 2) ** 2 / len(picture[:256])
+        for picture in pictures[:: len(pictures) // 64 + 1]
+    ]
+    return P["floor"] * np.median(worst) / counts
+
+
+def usage_roots(counts: sparse.csr_array, patches: np.ndarray) -> sparse.csr_array:
+    """The square root of the share of a picture's patches that use each atom."""
+    return (sparse.diags_array(1 / patches) @ counts).sqrt().astype(np.float32)
+
+
+def usage_axes(roots: sparse.csr_array) -> np.ndarray:
+    sample = roots[spread_rows(roots.shape[0], 4096)].toarray().astype(np.float64)
+    axes, _ = principal_axes(sample - sample.mean(axis=0), P["udims"])
+    return axes.astype(np.float32) if axes.size else np.zeros((roots.shape[1], 1), np.float32)
+
+
+def usage_channel(
+    roots: sparse.csr_array, axes: np.ndarray, patches: np.ndarray, patch_count: float | None, noise: float
+) -> Channel:
+    """The root of a share among n independent patches has a variance of about 1 / 4n, whatever the share."""
+    counted = patches if patch_count is None else np.minimum(patches / 4, patch_count)
+    return Channel(roots @ axes, 4.0 * counted / noise, P["upow"])
+
+
+def blank_channel(pictures: int) -> Channel:
+    """Says nothing; stands in when every channel is switched off."""
+    return Channel(np.zeros((pictures, 1), np.float32), np.ones(pictures), 1.0)
+
+
+def word_channel(counts: sparse.csr_array, weight: float) -> Channel | None:
+    """The main directions among the pictures' TF-IDF vectors; None if the words tell no pictures apart."""
+    has = (counts > 0).astype(np.float32)
+    frequency = has.sum(axis=0)
+    common = np.argsort(-frequency, kind="stable")[: min(1000, np.count_nonzero(frequency > 1))]
+    has = has[:, common]
+    known = np.flatnonzero(has.sum(axis=1))
+    if len(known) < 2:
+        return None
+    has = has[known] @ sparse.diags_array(np.log1p(len(known) / frequency[common]).astype(np.float32))
+    has = sparse.diags_array(1 / np.sqrt(has.power(2).sum(axis=1))) @ has
+    sample = has[spread_rows(len(known), 4096)].toarray()
+    centre = sample.mean(axis=0, dtype=np.float64)
+    axes, variances = principal_axes(sample - centre, _WORD_DIMENSIONS)
+    if variances.sum() < 1e-9:
+        return None
+    values, precision = np.zeros((counts.shape[0], axes.shape[1]), np.float32), np.zeros(counts.shape[0])
+    values[known], precision[known] = has @ axes - centre @ axes, _WORD_PRECISION
+    return Channel(values, precision, weight)

@@ -1,0 +1,146 @@
+"""Fit a tree to patches, descriptors and words, with either preset."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+from scipy import sparse
+
+from pictree._dictionary.sampler import DictionarySettings, PatchSampler
+from pictree._errors import PictreeError
+from pictree._geometry.space import Space
+from pictree._patches import Patches, SomePatches
+from pictree._run import Run
+from pictree._sampling.driver import Trace, drive
+from pictree._sampling.streams import generator
+from pictree._tree import place
+from pictree._tree.chain import MOST_CHILDREN, TreeChain
+from pictree._tree.channels import sampling_floor
+from pictree._tree.copies import Copies
+from pictree._tree.explain import exhibits, explain
+from pictree._tree.metric import learn_metric, measure, neighbours_of
+from pictree._tree.observed import SHOWN_NEIGHBOURS, count_words, neighbours_wanted, observe
+from pictree._tree.record import Placement, Tree
+from pictree._tree.settings import TreeSettings
+from pictree._tree.shape.target import Shape
+
+_LABEL = "Inferring the tree"
+
+
+@dataclass(frozen=True)
+class _Pictures:
+    """The distinct pictures."""
+
+    descriptors: np.ndarray
+    vectors: np.ndarray
+    neighbours: tuple[np.ndarray, np.ndarray]
+    words: sparse.csr_array | None
+
+
+@dataclass(frozen=True)
+class _Inferred:
+    shape: Shape  # with the published preset, pictures may also end at inner nodes
+    probability: np.ndarray
+    codes: sparse.csr_array
+    levels: np.ndarray
+    usage: np.ndarray
+    trace: Trace
+    burn_in: int
+
+
+def fit_tree(
+    patches: Patches,
+    descriptors: np.ndarray,
+    words: list[list[str]] | None,
+    settings: TreeSettings,
+    seed: int,
+    run: Run,
+    copies: Copies | None = None,
+) -> Tree:
+    """Unless `copies` says otherwise, pictures with one descriptor and as many patches are taken to be copies."""
+    if not np.isfinite(descriptors).all():
+        raise PictreeError("The features hold NaN or infinite values.")
+    copies = copies or Copies.among(place.row_keys(descriptors), np.diff(patches.offsets))
+    distinct, group = copies.distinct, copies.group
+    own_patches = SomePatches.of(patches, distinct)
+    with run.progress.task("Finding neighbours", 2) as advance:
+        own = descriptors if len(distinct) == len(descriptors) else descriptors[distinct]
+        space = learn_metric(own, run.jobs)
+        advance(1)
+        vectors, counts = measure(space, own), count_words(words, group)
+        indices, squares = neighbours_of(vectors, neighbours_wanted(settings, counts is not None), run.jobs)
+        advance(1)
+
+    published = settings.preset == "published"
+    dictionary = DictionarySettings(n_atoms=settings.n_components, atoms_per_patch=None if published else 5.0)
+    with PatchSampler(own_patches, dictionary, seed, run) as sampler:
+        infer = _infer_published if published else _infer
+        found = infer(sampler, _Pictures(own, vectors, (indices, squares), counts), settings, seed, run)
+    parent, node = found.shape
+
+    reach, centres = place.reach_of(squares), place.centres_of(vectors, node, len(parent))
+    weights = place.learn_weights(vectors, indices, node, centres)
+    known = place.Map(
+        space.centre, space.axes, vectors.astype(np.float16)[group], distinct, reach[group], centres, weights
+    )
+    neighbours = np.full((len(distinct), SHOWN_NEIGHBOURS), -1, np.int32)
+    neighbours[:, : indices.shape[1]] = distinct[indices[:, :SHOWN_NEIGHBOURS]]
+    node_atoms, examples = exhibits(found.codes, own_patches.offsets, found.shape.paths()[node], parent)
+    return Tree(
+        parent=parent.astype(np.int32),
+        pictures=Placement(
+            node.astype(np.int32)[group],
+            found.probability[group],
+            place.typicality(vectors, centres[node], reach)[group],
+            place.is_outlier(reach, indices[:, :SHOWN_NEIGHBOURS], reach)[group],
+        ),
+        neighbours=neighbours[group],
+        atoms=sampler.atoms,
+        usage=found.usage,
+        node_atoms=node_atoms,
+        atom_examples=copies.renumber_examples(examples),
+        patch_offsets=np.array(patches.offsets),
+        patch_levels=copies.spread_patches(found.levels, own_patches.offsets),
+        trace=found.trace,
+        burn_in=found.burn_in,
+        settings={**asdict(settings), "seed": seed, "noise": float(sampler.noise)},
+        placing=known.arrays(),
+    )
+
+
+def _infer(sampler: PatchSampler, pictures: _Pictures, settings: TreeSettings, seed: int, run: Run) -> _Inferred:
+    floor = sampling_floor(sampler.patches, pictures.descriptors, pictures.vectors)
+    chain = TreeChain(
+        observe(pictures.vectors, pictures.neighbours, floor, pictures.words, settings), sampler, settings, seed
+    )
+    trace = drive(chain, chain.sweeps, run, "tree", _LABEL)
+    shape, probability = chain.summary()
+    codes = sampler.codes()
+    levels, usage = explain(codes, sampler.patches.offsets, shape.paths()[shape.leaf], len(shape.parent))
+    return _Inferred(shape, probability, codes, levels, usage, trace, chain.burn_in)
+
+
+def _infer_published(
+    sampler: PatchSampler, pictures: _Pictures, settings: TreeSettings, seed: int, run: Run
+) -> _Inferred:
+    from pictree._tree.published.chain import PublishedChain, PublishedSettings
+    from pictree._tree.shape.start import ward_start
+    from pictree._tree.shape.target import Rules
+
+    length = {"sweeps": settings.n_sweeps, "burn_in": settings.n_sweeps // 2} if settings.n_sweeps else {}
+    own = PublishedSettings(max_depth=settings.max_depth, patch_count=settings.patch_count, **length)  # type: ignore[arg-type]
+    neighbours = pictures.neighbours[0][:, : settings.n_neighbours]
+    count, k = neighbours.shape
+    neighbour_words = sparse.csr_array(
+        (np.ones(count * k, np.int32), neighbours.ravel(), np.arange(count + 1) * k), (count, count)
+    )
+    first = None
+    if settings.start == "graph":
+        rules = Rules(np.zeros(1), settings.max_depth or 5, MOST_CHILDREN, 4, 0, 0, 0, 0, 0)
+        first = tuple(ward_start(pictures.vectors, rules, generator(seed, "tree start")))
+    embedded = Space.learn(pictures.descriptors).embed(pictures.descriptors)
+    chain = PublishedChain(
+        sampler, embedded, pictures.words, own, seed, run, extra_words=neighbour_words if k else None, first_tree=first
+    )
+    trace = drive(chain, own.sweeps, run, "tree", _LABEL)
+    parent, node, probability, levels, usage = chain.summary()
+    return _Inferred(Shape(parent, node), probability, sampler.codes(), levels, usage, trace, own.burn_in)

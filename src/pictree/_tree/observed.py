@@ -1,0 +1,75 @@
+"""What is known of the pictures before any sampling: vectors, neighbours and words."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from pictree._inputs.words.text import fold
+from pictree._tree.channels import Channel, descriptor_channel, word_channel
+from pictree._tree.metric import smooth, tie_graph
+from pictree._tree.settings import DETAILS, TreeSettings
+
+P = dict(pre=2)
+SHOWN_NEIGHBOURS = 12
+
+
+@dataclass(frozen=True)
+class Observed:
+    vectors: np.ndarray
+    ties: sparse.csr_array
+    descriptor: Channel | None  # smoothed over the ties
+    words: Channel | None
+
+    def channels(self, smoothed: bool) -> list[Channel]:
+        descriptor = self.descriptor and (
+            self.descriptor if smoothed else replace(self.descriptor, values=self.vectors)
+        )
+        return [channel for channel in (descriptor, self.words) if channel]
+
+
+def neighbours_wanted(settings: TreeSettings, has_words: bool) -> int:
+    """With words, the ties are chosen from a longer list of pictures that look alike."""
+    return max(SHOWN_NEIGHBOURS, settings.n_neighbours * (2 if has_words else 1))
+
+
+def observe(
+    vectors: np.ndarray,
+    neighbours: tuple[np.ndarray, np.ndarray],
+    floor: np.ndarray,
+    word_counts: sparse.csr_array | None,
+    settings: TreeSettings,
+) -> Observed:
+    indices, squares = neighbours
+    noise = DETAILS[settings.detail][0]
+    descriptor = descriptor_channel(
+        vectors, squares, floor, noise, settings.descriptor_weight, settings.n_neighbours > 0
+    )
+    words = (
+        word_channel(word_counts, settings.word_weight) if word_counts is not None and settings.word_weight else None
+    )
+    if words:
+        squares = squares + _word_squares(words, indices) * settings.word_weight * float(np.median(squares)) / 2
+        order = np.argsort(squares, axis=1, kind="stable")
+        indices, squares = np.take_along_axis(indices, order, axis=1), np.take_along_axis(squares, order, axis=1)
+    ties = tie_graph(indices[:, : settings.n_neighbours], squares[:, : settings.n_neighbours])
+    smoothed = replace(descriptor, values=smooth(vectors, ties, P["pre"]))
+    return Observed(vectors, ties, smoothed if settings.descriptor_weight else None, words)
+
+
+def _word_squares(words: Channel, indices: np.ndarray) -> np.ndarray:
+    """The squared distance between each picture's words and each neighbour's; the mean where either has none."""
+    squares = np.stack([np.square(words.values - words.values[column]).sum(axis=1) for column in indices.T], axis=1)
+    known = (words.precision[:, None] > 0) & (words.precision[indices] > 0)
+    return np.where(known, squares, squares[known].mean() if known.any() else 0.0)
+
+
+def count_words(words: list[list[str]] | None, group: np.ndarray) -> sparse.csr_array | None:
+    """(groups, vocabulary) counts, where exact copies form a group and pool their words; None if there are none."""
+    if words is None or not any(words):
+        return None
+    folded = {word: fold(word) for word in set().union(*words)}
+    columns = {word: column for column, word in enumerate(sorted(set(folded.values())))}
+    pairs = {(row, columns[folded[word]]) for row, own in zip(group.tolist(), words, strict=True) for word in own}
+    rows, found = np.array(sorted(pairs)).T
+    return sparse.csr_array((np.ones(len(rows), np.int32), (rows, found)), shape=(group.max() + 1, len(columns)))
