@@ -89,6 +89,10 @@ class Graph:
     def __init__(self, width: int, heads: int, epsilon: float, activation: str, int8: bool) -> None:
         if activation not in ("gelu", "gelu_pytorch_tanh"):
             raise PictreeError(f"Networks with the activation {activation} are not supported.")
+        if heads < 1 or width % heads:
+            raise PictreeError(
+                f"The weights do not fit their config.json: {heads} heads cannot share {width} channels."
+            )
         self.width, self.heads, self.epsilon, self.activation, self.int8 = width, heads, epsilon, activation, int8
         self._nodes: list[Any] = []
         self._constants: Arrays = {}

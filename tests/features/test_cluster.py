@@ -1,0 +1,53 @@
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+from pictree._errors import PictreeError
+from pictree._features.describer import Describer
+from pictree._features.extract import extract
+from pictree._features.record import FeatureSettings
+from pictree._run import Progress, Run
+from tests.cluster import running_cluster
+from tests.features.samples import everything, write_pictures, write_tiny_dinov2
+
+
+def test_a_cluster_gives_the_same_features_and_survives_a_lost_worker(tmp_path, cache, monkeypatch):
+    found = write_pictures(tmp_path / "pictures", 150)
+    found[5].path.write_bytes(found[5].path.read_bytes()[:200])
+    settings = FeatureSettings(weights=write_tiny_dinov2(tmp_path / "weights"), size=56)
+    here = extract(found, settings, Run())
+    expected = everything(here)
+    shutil.rmtree(cache)
+    extract(found[10:14], settings, Run())
+    monkeypatch.setattr(Describer, "__call__", lambda self, data: pytest.fail("described on the client"))
+
+    with monkeypatch.context() as patch, running_cluster_with_own_cache(tmp_path, patch) as cluster:
+        done = []
+
+        class Saboteur(Progress):
+            @contextmanager
+            def task(self, label, total):
+                def advance(steps):
+                    done.append(steps)
+                    if len(done) == 20:
+                        cluster.kill("worker-0")
+
+                yield advance
+
+        there = extract(found, settings, Run(client=cluster.client, progress=Saboteur()))
+        assert sum(done) == 150
+        assert there.skipped == here.skipped != []
+        assert everything(there) == expected
+
+        (tmp_path / "weights" / "config.json").write_text('{"model_type": "vit"}')
+        with pytest.raises(PictreeError, match=r"On a Dask worker: .* type vit"):
+            extract(found[:2], settings, Run(client=cluster.client))
+
+
+@contextmanager
+def running_cluster_with_own_cache(tmp_path, patch):
+    patch.setenv("PICTREE_CACHE", str(tmp_path / "workers' cache"))
+    with running_cluster(tmp_path) as cluster:
+        patch.undo()
+        yield cluster
