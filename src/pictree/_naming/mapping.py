@@ -6,7 +6,7 @@ from pictree._naming.record import Semantics
 from pictree._sampling.threads import blocks, serial_blas
 from pictree._words.ridge import fit_ridge, similarities
 
-_PENALTY = 0.1
+_PENALTY = 0.05
 
 
 def learn_map(inputs: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -33,6 +33,18 @@ class PictureVectors:
         rows = self._row[pictures]
         vectors[rows >= 0] = self._semantics.vectors[rows[rows >= 0]]
         return np.asarray(vectors)
+
+    def baseline(self) -> np.ndarray:
+        """That of the record, continued for the pictures that it lacks."""
+        semantics = self._semantics
+        background, parts = semantics.scale * semantics.background.astype(np.float32), [semantics.baseline]
+        missing = np.arange(len(semantics.baseline), len(self._row))
+        with serial_blas():
+            for block in blocks(len(missing), 2048):
+                logits = self.of(missing[block]) @ background.T
+                top = logits.max(axis=1)
+                parts.append(top + np.log(np.exp(logits - top[:, None]).sum(axis=1)))
+        return np.concatenate(parts, dtype=np.float32)
 
     def along(self, direction: np.ndarray) -> np.ndarray:
         """Every picture's dot product with `direction`, without forming the vectors."""

@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from pictree._model.contents import Contents
     from pictree._run import Run
 
-_BACKGROUND_STEP = 16  # every so many built-in terms stand for texts at large
-
 
 def name_all(
     contents: Contents,
@@ -45,11 +43,11 @@ def name_all(
         )
     folder = _folder(weights, contents.semantics)
     embedder = Embedder(folder, run)
-    scale, bias = embedder.network.calibration  # states the size and downloads, if need be, before any other work
+    scale, bias = embedder.network.calibration  # any download comes first, and states its size
     if vocabulary is not None:
         run.progress.say(f"Terms in {vocabulary}: {len(chosen.terms):,} ({', '.join(chosen.terms[:3])}, ...).")
     term_vectors = embedder.terms(chosen.terms)
-    background = embedder.terms(general.terms[::_BACKGROUND_STEP]).mean(axis=0, dtype=np.float32)
+    background = embedder.terms(general.terms)
 
     descriptors = contents.view.descriptors
     space = Space.learn(descriptors)
@@ -69,11 +67,12 @@ def name_all(
         term_parent=np.array(chosen.parent, np.int32),
         term_vectors=term_vectors,
         background=background,
+        baseline=np.empty(0, np.float32),
         scale=scale,
         bias=bias,
     )
     staying = ("user",) if replace or vocabulary is not None else ("user", "words")
-    named = _fill_names(dataclasses.replace(contents, semantics=semantics), semantics, staying)
+    named = _fill_names(contents, semantics, staying)
     if kept := sum(name.source == "words" for name in (*named.node_names[1:], *named.attribute_names) if name):
         run.progress.say(f"Kept the names that come from your words ({kept:,}). --replace names those too.")
     return named
@@ -103,8 +102,11 @@ def _typical(contents: Contents, inputs: np.ndarray, visible: np.ndarray) -> np.
 
 def _fill_names(contents: Contents, semantics: Semantics, staying: tuple[str, ...]) -> Contents:
     tree, attributes = contents.tree, contents.attributes
-    labeller = Labeller(semantics, PictureVectors(semantics, contents.view.descriptors))
+    pictures = PictureVectors(semantics, contents.view.descriptors)
+    semantics = dataclasses.replace(semantics, baseline=pictures.baseline())
+    contents = dataclasses.replace(contents, semantics=semantics)
     with serial_blas():
+        labeller = Labeller(semantics, pictures)
         if tree is not None:
             names = labeller.name_nodes(tree, kept_names(contents.node_names, len(tree.parent), staying))
             contents = dataclasses.replace(contents, node_names=names)

@@ -9,7 +9,7 @@ from pictree._geometry.space import Space
 
 @dataclass(frozen=True)
 class Semantics:
-    """Pictures and terms in one space. Pictures that were not embedded, added ones too, are mapped into it on use."""
+    """Pictures and terms in one space. Pictures that were not embedded are mapped into it on use."""
 
     weights: str | None  # the folder of the network, or None for the pinned download
     exact: bool  # every picture was to be embedded
@@ -21,6 +21,7 @@ class Semantics:
     terms: list[str]  # the vocabulary
     term_parent: np.ndarray  # (terms,) int32: the more general term, or -1
     term_vectors: np.ndarray  # (terms, width) float16, unit rows
-    background: np.ndarray  # (width,) float32: the mean vector of a broad range of texts
+    background: np.ndarray  # (texts, width) float16: the built-in terms, which a search text has to beat
+    baseline: np.ndarray  # (pictures,) float32: the log of each picture's summed odds for those, without the bias
     scale: float  # scale * cosine + bias is the network's log-odds that a text goes with a picture
     bias: float

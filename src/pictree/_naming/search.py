@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 
 
 def search_free_text(contents: Contents, semantics: Semantics, text: str, run: Run) -> np.ndarray:
-    """Each picture's cosine to the text, less its mean cosine to texts at large, which some pictures have high."""
+    """For each picture, the chance that the text fits it better than any built-in term; cosines alone rank worse."""
     if not any(character.isalnum() for character in text):
         raise PictreeError("The search text has no words.")
     vector = Embedder(semantics.weights, run).terms([clean(text.replace("_", " ")).lower()])[0].astype(np.float32)
-    if vector.shape != semantics.background.shape:
+    if len(vector) != semantics.background.shape[1]:
         raise PictreeError("These weights are not the ones that named this model. Run `pictree name MODEL` again.")
-    return PictureVectors(semantics, contents.view.descriptors).along(vector - semantics.background)
+    pictures = PictureVectors(semantics, contents.view.descriptors)
+    odds = semantics.scale * pictures.along(vector).astype(np.float64) - pictures.baseline()
+    return np.asarray(np.exp(-np.logaddexp(0, -odds)))

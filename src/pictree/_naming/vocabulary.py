@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.resources import files
@@ -23,6 +24,7 @@ _TERM_HEADS = ("term", "name", "label", "class", "classname", "displayname", "wo
 _PARENT_HEADS = ("parent", "broader", "group", "supercategory", "superclass", "category")
 _MARK = re.compile(r"^(?:[-*+•–]|\d+[.):]|n\d{8})\s+")  # a bullet, a number or a WordNet id
 _STEP = re.compile(r">|\|")
+_HTML = re.compile(r"</?[a-zA-Z]{1,10}\s?/?>")  # or its brackets would be read as steps
 _BINARY = re.compile("[\x00-\x08\x0e-\x19]")
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\[\]])')
 
@@ -46,14 +48,15 @@ def read_vocabulary(path: Path) -> Vocabulary:
 
 def parse_vocabulary(text: str) -> Vocabulary:
     """An outline, a table with a header, or JSON. An error's message reads on from the file's name and a colon."""
-    text = text.replace("\ufeff", "").rstrip("\0\x1a")
+    text = _HTML.sub("", text.replace("\ufeff", "").replace("&nbsp;", " ").rstrip("\0\x1a"))
     if _BINARY.search(text):
         raise PictreeError("this is not a text file. Save it as plain text or CSV, one term a line.")
-    if _JSON.match(text):
+    lines = [line for line in text.splitlines() if not line.lstrip().startswith(("#", "//", "```"))]
+    if _JSON.match(text := "\n".join(lines)):
         paths = [path for value in parse_values(text) for path in _json_paths(value, ())]
     else:
-        lines = [line for line in text.splitlines() if not line.lstrip().startswith("#")]
-        paths = _table_paths(lines) or list(_outline_paths(lines))
+        table = _table_paths(lines)
+        paths = list(_outline_paths(lines)) if table is None else table
     return _assemble(paths)
 
 
@@ -63,7 +66,7 @@ def _assemble(paths: list[tuple[str, ...]]) -> Vocabulary:
     above: dict[str, str] = {}
     for path in paths:
         general = ""
-        for term in filter(None, (clean(step.replace("_", " ")) for step in path)):
+        for term in filter(None, map(_tidy, path)):
             if len(term) > LONGEST_TERM:
                 raise PictreeError(f'"{term[:30]}..." is over {LONGEST_TERM} characters long. Give one term a line.')
             key = fold(term)
@@ -83,6 +86,11 @@ def _assemble(paths: list[tuple[str, ...]]) -> Vocabulary:
                 vocabulary.terms.append(shown[step])
                 vocabulary.parent.append(index[above.get(step, "")])
     return vocabulary
+
+
+def _tidy(term: str) -> str:
+    term = clean(unicodedata.normalize("NFKC", term).replace("_", " ")).strip("* ")
+    return term.removesuffix(".") if term.count(".") == 1 else term
 
 
 def _lineage(key: str, above: dict[str, str]) -> list[str]:
@@ -121,13 +129,13 @@ def _column(header: list[str], heads: tuple[str, ...], other: int | None = None)
     return next((at for form in forms for at, key in enumerate(keys) if key == form and at != other), None)
 
 
-def _table_paths(lines: list[str]) -> list[tuple[str, ...]]:
+def _table_paths(lines: list[str]) -> list[tuple[str, ...]] | None:
     """None unless a header is found. Below the first line it needs two columns, or it could be a term."""
     filled = [number for number, line in enumerate(lines) if line.strip(" \t,;") and not line.startswith("sep=")]
     for number in filled[:_TITLE_LINES]:
         delimiter = max(",;\t|", key=lines[number].count)
         try:
-            rows = csv.reader(lines[number:], delimiter=delimiter, skipinitialspace=True, strict=False)
+            rows = csv.reader((f"{line}\n" for line in lines[number:]), delimiter=delimiter, skipinitialspace=True)
             header = next(rows)
             named = _column(header, _TERM_HEADS)
             if named is None:
@@ -145,7 +153,7 @@ def _table_paths(lines: list[str]) -> list[tuple[str, ...]]:
             for row in body
             if row[named].strip()
         ]
-    return []
+    return None
 
 
 def _json_paths(value: Any, general: tuple[str, ...]) -> Iterator[tuple[str, ...]]:

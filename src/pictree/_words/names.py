@@ -99,10 +99,14 @@ def _name_nodes(tree: Tree, words: Sequence[Sequence[str]], names: list[Name | N
     names[0] = names[0] or Name(ROOT_NAME, "words")
     said_above: list[set[str]] = [set() for _ in names]
     for parent, children in enumerate(tree.children()):
-        taken = {fold(name.text) for name in (names[node] for node in (parent, *children)) if name}
+        taken = {fold(name.text) for node in children if (name := names[node])}
+        inherited = getattr(names[parent], "text", None)
         for child in sorted(children, key=lambda node: -ranked[node][0].score if ranked[node] else 0):
             if names[child] is None and ranked[child]:
-                names[child] = Name(claim(_options(ranked[child], said_above[parent]), taken), "words")
+                options = _options(ranked[child], said_above[parent])
+                if len(options) > 1 and options[0] == inherited:
+                    options.append(options.pop(0))
+                names[child] = Name(claim(options, taken), "words")
             name = names[child]
             said_above[child] = said_above[parent] | set(name.text.split(", ") if name else ())
 
@@ -114,8 +118,8 @@ def _options(ranked: list[_Word], said_above: set[str]) -> list[str]:
         useful = [word for word in ranked if word.score >= 0.3 * best.score]
         strong = [word for word in useful if word.score >= 0.6 * best.score]
     else:
-        useful = [word for word in ranked if word.share >= 0.5 * best.share]
-        strong = sorted(useful, key=lambda word: word.text not in said_above)[:1]
+        common = [word for word in ranked if word.share >= 0.8 * best.share]
+        useful = strong = [word for word in common if word.text in said_above][:1] or common
     chosen = [strong[0].text]
     for word in strong[1:]:
         # A node that no one word covers is a mixture, and needs more of them.
