@@ -1,0 +1,146 @@
+"""Tagging beside nearest neighbours and logistic regression; its calibration and scale; near copies, doubtful tags."""
+
+import dataclasses
+import hashlib
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+import pictree
+from benchmarks.common import features_of, fresh_process, print_table, scorer, timed
+from pictree._features.describer import thumbnail
+from pictree._features.record import Blobs
+from pictree._geometry.neighbours import nearest
+from pictree._inputs.words.gather import gather_words
+from pictree._run import Run
+from pictree._words.lexicon import index_words
+from pictree._words.review import doubtful_tags, near_copies
+from pictree._words.tagger import fit_tagger, merit, suggest
+
+LARGE = """
+import time
+import numpy as np
+from pictree._run import Run
+from pictree._words.tagger import fit_tagger
+
+rng = np.random.default_rng(0)
+subject = rng.integers(2000, size=100_000)
+descriptors = rng.standard_normal((2000, 768), np.float32).astype(np.float16)[subject]
+for rows in np.array_split(descriptors, 20):
+    rows += rng.standard_normal(rows.shape, np.float32)
+ids = np.c_[rng.integers(30_000, size=(2000, 4))[subject], rng.zipf(1.2, (100_000, 6)) % 30_000]
+names = [f"w{word}" for word in range(30_000)]
+words = [[names[word] for word in row] for row in ids.tolist()]
+start = time.perf_counter()
+tagger = fit_tagger(descriptors, words, None, 0, Run())
+print(time.perf_counter() - start, len(tagger.vocabulary))
+"""
+
+
+def neighbours(known, truth, new):
+    indices, cosines = nearest(known, 5, 1, new)
+    return (truth[indices] * cosines[..., None]).sum(axis=1) / cosines.sum(axis=1, keepdims=True)
+
+
+def logistic(known, truth, new):
+    return expit(np.array([LogisticRegression(C=10).fit(known, has).decision_function(new) for has in truth.T]).T)
+
+
+def compare(data, extracted, kind, top, share=1.0):
+    """Fit on four fifths of aerial, `share` of them with words, and tag the rest. Returns the fitted contents."""
+    run, found = Run(), extracted.found
+    words = gather_words(found, data / "aerial" / f"{kind}.csv", False, run)
+    held, fitted = np.arange(0, len(found), 5), np.flatnonzero(np.arange(len(found)) % 5)
+    told = fitted[np.random.default_rng(0).random(len(fitted)) < share]
+    given = {found[picture].path.name: words[picture] for picture in told}
+    contents = pictree.fit([found[picture].path for picture in fitted], words=given, seed=0)._contents
+    _, seconds = timed(lambda: fit_tagger(contents.view.descriptors, contents.pictures.words, contents.tree, 0, run))
+
+    vocabulary, uses = index_words([words[picture] for picture in told])
+    new = extracted.descriptors[held]
+    everything = map(dict, suggest(contents, new, None, len(vocabulary), run))
+    ours = np.array([[row[word] for word in vocabulary] for row in everything])
+    truth = np.array([[word in words[picture] for word in vocabulary] for picture in held])
+    due = [{"file": picture, "tags": ";".join(words[picture])} for picture in held]
+
+    def f1(chosen):
+        said = [{"file": picture, "word": word} for picture, row in zip(held, chosen, strict=True) for word in row]
+        return "{word_f1:.3f} / {micro_f1:.3f}".format(**scorer(data).tags(said, due))
+
+    def best(scores):
+        return np.array(vocabulary)[np.argsort(-scores, axis=1, kind="stable")[:, :top]]
+
+    def row(name, chances, seconds, picked):
+        shown = np.argsort(-chances, axis=1, kind="stable")[:, :10]
+        stated, right = (np.take_along_axis(table, shown, axis=1).ravel() for table in (chances, truth))
+        error = np.abs(np.bincount((stated.clip(0, 0.999) * 10).astype(int), stated - right)).sum() / len(stated)
+        return [name, f1(picked), f1(best(chances)), np.square(chances - truth).sum(axis=1).mean(), error, seconds]
+
+    rows = [
+        row("pictree", ours, seconds, [[word for word, _ in own] for own in suggest(contents, new, None, top, run)])
+    ]
+    vectors = contents.tagger.space.embed(extracted.descriptors)
+    for name, peer in (("5 nearest neighbours", neighbours), ("logistic regression", logistic)):
+        chances, seconds = timed(lambda peer=peer: peer(vectors[told], uses.toarray(), vectors[held]))
+        rows.append(row(name, chances, seconds, best(merit(chances, uses.sum(axis=0)))))
+    print(f"Aerial's {kind} ({len(vocabulary)} words) on {len(told):,} pictures; top {top} for every fifth file.\n")
+    picks = ["Word / micro F1, picked as pictree does", "Picked by probability alone"]
+    print_table(["Method", *picks, "Squared error a picture", "Calibration error, top 10", "Seconds"], rows)
+    return contents
+
+
+def wrong_tags(contents):
+    rng, vocabulary = np.random.default_rng(0), contents.tagger.vocabulary
+    words, planted = list(contents.pictures.words), set()
+    for picture in rng.choice(len(words), 50, replace=False).tolist():
+        word = str(rng.choice([word for word in vocabulary if word not in words[picture]]))
+        words[picture] = [*words[picture], word]
+        planted.add((picture, word))
+    tagger = fit_tagger(contents.view.descriptors, words, contents.tree, 0, Run())
+    spoilt = dataclasses.replace(contents, tagger=tagger, pictures=dataclasses.replace(contents.pictures, words=words))
+    doubted, seconds = timed(lambda: {doubt[:2] for doubt in doubtful_tags(spoilt, Run())})
+    return [f"wrong tags among {sum(map(len, words)):,}", 50, len(doubted & planted), len(doubted - planted), seconds]
+
+
+def copies(contents, name):
+    """Adds a smaller, a more compressed or a larger JPEG of each of the first 90 pictures."""
+    pictures, thumbnails, sizes = contents.pictures, [], []
+    for picture in range(90):
+        image, stream = Image.open(pictures.location(picture)).convert("RGB"), io.BytesIO()
+        scale, quality = ((0.5, 75), (1, 30), (3, 75))[picture % 3]
+        sizes.append((int(image.width * scale), int(image.height * scale)))
+        image.resize(sizes[-1]).save(stream, "JPEG", quality=quality)
+        thumbnails.append(thumbnail(Image.open(stream)))
+    count = len(pictures.files)
+    more = dataclasses.replace(
+        pictures,
+        files=pictures.files + [f"copy {picture}" for picture in range(90)],
+        digests=pictures.digests + [hashlib.sha256(data).hexdigest() for data in thumbnails],
+        sizes=np.concatenate([pictures.sizes, sizes]),
+        thumbnails=pictures.thumbnails.join(Blobs.of(thumbnails)),
+    )
+    groups, seconds = timed(lambda: near_copies(dataclasses.replace(contents, pictures=more)))
+    found = sum(picture - count in group for group in groups for picture in group)
+    others = sum(len({more.digests[picture % count] for picture in group}) - 1 for group in groups)
+    return [f"near copies among {count:,} of {name}", 90, found, others, seconds]
+
+
+def main(data: Path) -> None:
+    extracted = features_of(data, "aerial")
+    contents = compare(data, extracted, "tags", 3)
+    compare(data, extracted, "captions", 5)
+    compare(data, extracted, "tags", 3, share=0.1)
+
+    faces = pictree.fit(data / "faces" / "images", features="hog", seed=0)._contents
+    rows = [wrong_tags(contents), copies(contents, "aerial"), copies(faces, "faces")]
+    print_table(["Review", "Planted", "Of those, flagged", "Others flagged", "Seconds"], rows)
+
+    printed, _, megabytes = fresh_process(["-c", LARGE])
+    seconds, words = printed.split()
+    print_table(
+        ["Synthetic pictures", "Words", "Seconds to fit", "Peak MB"], [["100,000", words, float(seconds), megabytes]]
+    )
