@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pictree._geometry.space import principal_axes
+
 MOST_ATTRIBUTES = 100
 FEWEST_PICTURES = 3  # that an attribute is learned from, so that a pair of near copies is not one
 MEDIAN_SHARE = 0.15
@@ -37,10 +39,11 @@ class Gauges:
         return Gauges(self.origin, *(part[attributes] for part in parts))
 
 
-def calibrate(vectors: np.ndarray, loadings: np.ndarray, joint: np.ndarray) -> tuple[Gauges, int]:
+def calibrate(vectors: np.ndarray, loadings: np.ndarray, joint: np.ndarray, structured: bool) -> tuple[Gauges, int]:
     """Gauges for the unit `loadings`, whose posterior strengths in `vectors` are `joint`, and for the broad axes.
 
-    They come most common first. Also returns how many are broad.
+    They come most common first. Also returns how many are broad. Vectors that are known to be `structured` get broad
+    axes even where they are too few to show a sparse attribute.
     """
     origin = vectors.mean(axis=0)
     centred = vectors - origin
@@ -54,7 +57,7 @@ def calibrate(vectors: np.ndarray, loadings: np.ndarray, joint: np.ndarray) -> t
     two_sided = (joint < 0).sum(axis=0) > MINOR_SIDE * counts
     cut = _cut(np.where(two_sided, np.abs(along), along) / units)
 
-    broad = _broad_axes(centred, loadings)
+    broad = _broad_axes(centred, loadings, min(MOST_BROAD, max(len(loadings) // 4, 2 * structured - len(loadings))))
     gauges = Gauges(
         origin,
         directions=np.concatenate([broad, loadings]),
@@ -74,11 +77,11 @@ def _cut(strengths: np.ndarray) -> float:
     return round(float(np.clip(cut, *CUT_RANGE)), 3)
 
 
-def _broad_axes(centred: np.ndarray, loadings: np.ndarray) -> np.ndarray:
+def _broad_axes(centred: np.ndarray, loadings: np.ndarray, most: int) -> np.ndarray:
     """The leading principal axes: what the model's attributes become when every picture has them.
 
     They stand for gradations, such as from wild to built up, that the sparse fit cuts into many narrow attributes.
     """
-    axes = np.linalg.eigh(centred.T @ centred)[1].T[::-1][: min(MOST_BROAD, len(loadings) // 4)]
+    axes = principal_axes(centred, most)[0].T if most else loadings[:0]
     axes = axes[np.abs(axes @ loadings.T).max(axis=1, initial=0.0) < SAME_COSINE]
     return axes * np.where(((centred @ axes.T) ** 3).sum(axis=0) < 0, -1.0, 1.0)[:, None]

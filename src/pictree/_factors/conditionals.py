@@ -55,7 +55,10 @@ def draw_noise(
     entries = data.size / len(errors)
     shape, rate = settings.noise_prior
     most = 1 / settings.noise_floor if settings.noise_floor else np.inf
-    precision = gamma_below(shape + entries / 2, rate + errors / 2, most, rng)
+    if settings.known_noise:
+        precision = np.full(len(errors), most)
+    else:
+        precision = gamma_below(shape + entries / 2, rate + errors / 2, most, rng)
     state.noise = precision.reshape(state.noise.shape)
     return 0.5 * float((entries * np.log(precision / (2 * np.pi)) - precision * errors).sum())
 

@@ -11,6 +11,7 @@ class FactorSettings:
 
     noise: str = "isotropic"  # one variance in all, one per feature, or one per row
     noise_floor: float = 1e-3  # truncates the prior of the noise variance
+    known_noise: bool = False  # the noise variance is the floor, and is not inferred
     offset: bool = True  # infer a row that is added to every row of the data
     birth_probability: float = 0.1  # p: how often exactly one new attribute is proposed
     birth_boost: float = 1.0  # omega: the rate of the other proposals, over the prior's

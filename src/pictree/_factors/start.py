@@ -4,10 +4,8 @@ The principal axes that stand above the noise are rotated to sparse strengths. R
 residual still holds, and drop what does not pay for its row of G. None of this has to be exact.
 """
 
-from dataclasses import replace
-
 import numpy as np
-from scipy.special import betaln, expit
+from scipy.special import expit
 
 from pictree._factors import conditionals
 from pictree._factors.axes import sparse_axes
@@ -21,6 +19,7 @@ ROUNDS = 6
 COOLING_SWEEPS = 30
 ROUND_SWEEPS = 8
 SAME_COSINE = 0.9
+CLEARLY_ON = 9.0  # a strength's square, in units of its noise
 
 
 def first_state(data: np.ndarray, settings: FactorSettings, rng: np.random.Generator, jobs: int) -> State:
@@ -43,7 +42,7 @@ def _grown(data: np.ndarray, settings: FactorSettings, rng: np.random.Generator,
         state.noise = np.minimum(state.noise, 1 / floor)
         refresh(state, data, settings, rng, jobs)
     for round_ in range(ROUNDS + 1):
-        changed = _merge(state) + _prune(state, data)
+        changed = _shear(state) + _merge(state) + _prune(state, data)
         if round_ < ROUNDS:
             changed += _grow(state, data, rng)
         if not changed:
@@ -102,6 +101,33 @@ def _prune(state: State, data: np.ndarray) -> int:
     wanted = (evidence(state, data) > 0) & (state.counts() > 1)
     state.keep(wanted)
     return int((~wanted).sum())
+
+
+def _shear(state: State) -> int:
+    """Where the rows of one attribute have another in fixed proportion, make that part of the first one's row of G.
+
+    The fit stays the same and Z thins out, but Gibbs cannot get there: it would have to change all those rows at once.
+    """
+    by_row, by_feature = state.noise_parts()
+    strengths, loadings = state.strengths, state.loadings
+    done = 0
+    for j in range(len(loadings)):
+        rows = np.flatnonzero(strengths[:, j])
+        if len(rows) < 3:
+            continue
+        own, others = strengths[rows, j], strengths[rows]
+        for k in np.flatnonzero(np.count_nonzero(others, axis=0) > len(rows) / 2):
+            ratio = np.median(others[:, k] / own)
+            left = others[:, k] - ratio * own
+            weight = by_row[rows] * (loadings[k] ** 2 @ by_feature)
+            left[left**2 * weight < CLEARLY_ON] = 0.0
+            saved = np.count_nonzero(others[:, k] ** 2 * weight >= CLEARLY_ON) - np.count_nonzero(left)
+            if k != j and saved > len(rows) / 4:
+                strengths[rows, k] = left
+                loadings[j] += ratio * loadings[k]
+                done += 1
+    state.keep(state.counts() > 0)
+    return done
 
 
 def _merge(state: State) -> int:
