@@ -50,8 +50,8 @@ class TreeBlock:
         weights = [*self.usage_prior, *(eta for _, eta in vocabularies)]
         self._counts = np.repeat(np.array(weights, np.float64), [self.atoms, 1, *sizes])
         self._bounds = np.cumsum([self.atoms + 1, *sizes], dtype=np.int64)
-        parts = [sparse.csr_array(counts) for counts, _ in vocabularies] or [sparse.csr_array((len(self.power), 0))]
-        words = sparse.hstack(parts, format="csr", dtype=np.float64)
+        parts = [counts for counts, _ in vocabularies] or [sparse.csr_array((len(self.power), 0))]
+        words = sparse.csr_array(parts[0] if len(parts) == 1 else sparse.hstack(parts), dtype=np.float64, copy=True)
         words.sum_duplicates()
         columns = (words.indices + self._bounds[0]).astype(np.int32)
         self._words = words.indptr.astype(np.int64), columns, words.data

@@ -13,7 +13,7 @@ from pictree._run import Run
 from pictree._sampling.streams import generator
 from pictree._tree.published.block import TreeBlock
 from pictree._tree.published.settings import PublishedSettings
-from pictree._tree.published.start import first_levels, first_places, nested_k_means, paths_to
+from pictree._tree.published.start import first_levels, first_places, nested_k_means, paths_to, usual_depth
 from pictree._tree.published.summary import Draw, consensus, mean_usage, occupied
 from pictree._tree.published.table import lay_out
 
@@ -63,7 +63,8 @@ class PublishedChain:
 
     def start(self) -> None:
         rng, deepest = generator(self.seed, "published start"), self.settings.deepest
-        first = self._first_tree or nested_k_means(self._descriptors, min(self.settings.start_depth, deepest), rng)
+        depth = usual_depth(len(self._descriptors)) if self.settings.start_depth is None else self.settings.start_depth
+        first = self._first_tree or nested_k_means(self._descriptors, min(depth, deepest), rng)
         self.tree.places = first_places(np.asarray(first[0]), np.asarray(first[1]), deepest)
         self.tree.levels = first_levels(self.tree.places, self.tree.offsets, rng)
         self.sampler.start()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pictree._sampling.jit import kernel
-from pictree._tree.published.table import Prior
+from pictree._tree.published.table import Prior, Table
 
 
 class Observed(NamedTuple):
@@ -77,22 +77,18 @@ def add_up(evidence: Evidence, paths: np.ndarray, seen: np.ndarray) -> None:
 
 
 @kernel
-def score_nodes(
-    evidence: Evidence, picture: int, nodes: np.ndarray, rows: np.ndarray, start: int, stop: int, own: np.ndarray
-) -> None:
-    """Set `own` to the picture's log likelihood at each node from `start` to `stop` that it could pass through."""
-    starts, columns, values, depth = evidence
-    for node in range(start, stop):
-        level, total = nodes[node]["depth"], 0.0
-        if level <= depth[picture]:
-            for entry in range(starts[picture, level], starts[picture, level + 1]):
-                total += values[entry] * rows[node, columns[entry]]
-        own[node] = total
+def score_node(evidence: Evidence, picture: int, table: Table, node: int) -> float:
+    """The log likelihood of what the picture shows at the node's depth, were its path to pass there."""
+    level, total = table.nodes[node]["depth"], 0.0
+    if level <= evidence.depth[picture]:
+        for entry in range(evidence.starts[picture, level], evidence.starts[picture, level + 1]):
+            total += evidence.values[entry] * table.rows[node, evidence.columns[entry]]
+    return total
 
 
 @kernel
 def score_block(evidence: Evidence, first: int, by_column: np.ndarray, tiers: np.ndarray, own: np.ndarray) -> None:
-    """`score_nodes` for the pictures from `first` on at once, added to `own`, (pictures, nodes).
+    """`score_node` for the pictures from `first` on and all nodes, added to `own`, (pictures, nodes).
 
     `by_column` is the nodes' rows transposed, and the nodes of a depth run from its entry in `tiers` to the next.
     """

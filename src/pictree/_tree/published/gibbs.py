@@ -10,8 +10,9 @@ import numpy as np
 
 from pictree._sampling.jit import kernel
 from pictree._sampling.streams import open_stream, uniform
-from pictree._tree.published.evidence import Evidence, add_row, score_nodes
-from pictree._tree.published.table import Prior, Table, append_child, count_path, draw_row, log_add
+from pictree._tree.published.beta import NEGLIGIBLE, log_add
+from pictree._tree.published.evidence import Evidence, add_row, score_node
+from pictree._tree.published.table import Prior, Table, append_child, count_path, draw_row
 
 
 @kernel
@@ -27,36 +28,47 @@ def move_paths(
 ) -> int:
     """As `retrospective.move_paths`. The table's sticks are neither read nor kept up."""
     nodes, scored, log_gamma = table.nodes, scores.shape[1], math.log(prior.gamma)
-    weights, totals, onward = np.empty(len(nodes)), np.empty(len(nodes)), np.empty(len(nodes), np.int64)
+    weights, totals, queue = np.empty(len(nodes)), np.empty(len(nodes)), np.zeros(len(nodes), np.int64)
     for row in range(len(scores)):
-        picture, size = first + row, table.size[0]
+        picture = first + row
         stream, depth, path = open_stream(key, picture), evidence.depth[picture], paths[picture]
-        if size + depth > len(nodes):
+        if table.size[0] + depth > len(nodes):
             return row
         count_path(nodes, path, np.int64(-1))
-        score_nodes(evidence, picture, nodes, table.rows, scored, size, weights)
-        for node in range(size):
-            if node < scored:
-                weights[node] = scores[row, node]
-            if nodes[node]["depth"] < depth:
-                totals[node], onward[node] = log_gamma + predictive[row, nodes[node]["depth"] + 1], 0
 
-        for node in range(size - 1, 0, -1):
-            through, parent = nodes[node]["through"], nodes[node]["parent"]
-            if through > 0 and nodes[node]["depth"] <= depth:
-                share = float(through)
-                if nodes[node]["depth"] < depth:
-                    weights[node] += totals[node]
-                    share /= onward[node] + prior.gamma
-                weights[node] += math.log(share)
-                totals[parent] = log_add(totals[parent], weights[node])
-                onward[parent] += through
+        # From the root down, queue the nodes that could matter beside an unborn sibling: going deeper only lowers a
+        # node's weight. In a shattered tree that leaves few.
+        done, queued = 0, 1
+        while done < queued:
+            parent, onward = queue[done], 0
+            done += 1
+            if nodes[parent]["depth"] == depth:
+                totals[parent] = 0.0
+                continue
+            totals[parent] = log_gamma + predictive[row, nodes[parent]["depth"] + 1]
+            floor = totals[parent] + NEGLIGIBLE - math.log1p(nodes[parent]["through"])
+            child = nodes[parent]["first"]
+            while child >= 0:
+                through, weights[child] = nodes[child]["through"], -math.inf
+                if through > 0:
+                    onward += through
+                    own = scores[row, child] if child < scored else score_node(evidence, picture, table, child)
+                    if own > floor:
+                        weights[child], queue[queued] = own + math.log(through), child
+                        queued += 1
+                child = nodes[child]["next"]
+            if parent > 0:
+                weights[parent] -= math.log(onward + prior.gamma)
+        for index in range(queued - 1, 0, -1):
+            child = queue[index]
+            weights[child] += totals[child]
+            totals[nodes[child]["parent"]] = log_add(totals[nodes[child]["parent"]], weights[child])
 
         for level in range(1, depth + 1):
             parent, left = path[level - 1], uniform(stream)
             child = nodes[parent]["first"]
             while child >= 0:
-                if nodes[child]["through"] > 0:
+                if weights[child] > -math.inf:
                     left -= math.exp(weights[child] - totals[parent])
                     if left <= 0.0:
                         break

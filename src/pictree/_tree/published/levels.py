@@ -10,8 +10,9 @@ import numpy as np
 
 from pictree._sampling.jit import kernel
 from pictree._sampling.streams import open_stream, uniform
+from pictree._tree.published.beta import log_beta
 from pictree._tree.published.evidence import Observed
-from pictree._tree.published.table import Prior, Table, address_of, draw_row, log_beta, may_exceed, pick_child
+from pictree._tree.published.table import Prior, Table, address_of, draw_row, may_exceed, pick_child
 
 STEP = np.dtype(
     [

@@ -9,9 +9,10 @@ import math
 
 import numpy as np
 
-from pictree._sampling.jit import kernel, kernel_with
+from pictree._sampling.jit import kernel
 from pictree._sampling.streams import open_stream, uniform
-from pictree._tree.published.evidence import Evidence, score_nodes
+from pictree._tree.published.beta import log_add
+from pictree._tree.published.evidence import Evidence, score_node
 from pictree._tree.published.table import (
     Prior,
     Table,
@@ -21,7 +22,6 @@ from pictree._tree.published.table import (
     child_at,
     count_path,
     draw_row,
-    log_add,
     may_exceed,
     pick_child,
 )
@@ -36,33 +36,28 @@ FAN = np.dtype(
 )
 
 
-@kernel_with(inline="always")
-def _set_fan(nodes: np.ndarray, fans: np.ndarray, node: int, own: np.ndarray, unborn: np.ndarray) -> None:
-    """One step of the pass from the leaves up. `unborn` has an entry for each level of the picture, and one more."""
-    below = nodes[node]["depth"] + 1
-    best = total = unborn[below]
-    last = -1
-    child = nodes[node]["first"] if below < len(unborn) - 1 else -1
-    highest = inside = -math.inf
-    while child >= 0:
-        highest = max(highest, fans[child]["fit"])
-        inside = log_add(inside, nodes[child]["log_weight"] + fans[child]["fit"])
-        if nodes[child]["through"] > 0:
-            last, best, total = child, highest, inside
-        child = nodes[child]["next"]
-    if last >= 0:
-        total = log_add(total, best + nodes[last]["log_rest"])
-    fan = fans[node]
-    fan["fit"], fan["total"], fan["best"], fan["last"] = own[node] + total, total, best, last
-
-
 @kernel
 def pass_up(nodes: np.ndarray, fans: np.ndarray, order: np.ndarray, own: np.ndarray, unborn: np.ndarray) -> None:
-    """Set the fans of the nodes in `order`, from its end."""
+    """Set the fans of the nodes in `order`, from its end. `unborn` is the picture's row of `predict_block`."""
+    levels = len(unborn) - 1
     for index in range(len(order) - 1, -1, -1):
         node = order[index]
-        if nodes[node]["depth"] < len(unborn) - 1:
-            _set_fan(nodes, fans, node, own, unborn)
+        below = nodes[node]["depth"] + 1
+        if below > levels:
+            continue
+        best = total = unborn[below]
+        highest = inside = -math.inf
+        child, last = nodes[node]["first"] if below < levels else -1, -1
+        while child >= 0:
+            highest = max(highest, fans[child]["fit"])
+            inside = log_add(inside, nodes[child]["log_weight"] + fans[child]["fit"])
+            if nodes[child]["through"] > 0:
+                last, best, total = child, highest, inside
+            child = nodes[child]["next"]
+        if last >= 0:
+            total = log_add(total, best + nodes[last]["log_rest"])
+        fan = fans[node]
+        fan["fit"], fan["total"], fan["best"], fan["last"] = own[node] + total, total, best, last
 
 
 @kernel
@@ -155,9 +150,8 @@ def move_paths(
         picture, size = first + row, table.size[0]
         stream, length = open_stream(key, picture), evidence.depth[picture] + 1
         old, unborn = paths[picture, :length], predictive[row, : length + 1]
-        for node in range(scored):
-            own[node] = scores[row, node]
-        score_nodes(evidence, picture, nodes, table.rows, scored, size, own)
+        for node in range(size):
+            own[node] = scores[row, node] if node < scored else score_node(evidence, picture, table, node)
         pass_up(nodes, fans, everyone[:size], own, unborn)
 
         new, places, old_places = np.zeros(length, np.int64), np.zeros(length, np.int64), np.zeros(length, np.int64)
@@ -182,7 +176,8 @@ def move_paths(
             if size + births > len(nodes):
                 return row
             _bear(table, prior, new, places)
-            score_nodes(evidence, picture, nodes, table.rows, size, table.size[0], own)
+            for node in range(size, table.size[0]):
+                own[node] = score_node(evidence, picture, table, node)
             pass_up(nodes, fans, everyone[size : table.size[0]], own, unborn)
             for node in new:
                 if node >= size:

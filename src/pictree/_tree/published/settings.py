@@ -13,10 +13,10 @@ PATH_MOVES = ("retrospective", "gibbs")
 class PublishedSettings:
     """The defaults are the published model. A Gamma prior is a pair (shape, rate)."""
 
-    sweeps: int = 60
-    burn_in: int = 30
+    sweeps: int = 40
+    burn_in: int = 20
     max_depth: int | None = None
-    start_depth: int = 4  # of nested k-means
+    start_depth: int | None = None  # of nested k-means; None suits it to the number of pictures
     path_move: str = "retrospective"
     patch_count: float | None = None  # a picture's patches count as at most this many; None is exact
     alpha_prior: tuple[float, float] = (1.0, 1.0)  # a larger alpha sends patches deeper

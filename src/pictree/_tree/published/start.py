@@ -8,6 +8,13 @@ from pictree._errors import PictreeError
 from pictree._sampling.threads import serial_blas
 
 _ROOT_CHILDREN = 4
+_LEAF_PICTURES = 20
+_DEEPEST_START = 8  # each picture is scored at every node, so the nodes must not keep growing with the pictures
+
+
+def usual_depth(pictures: int) -> int:
+    """The deepest start whose leaves hold enough pictures on average, but at least 1."""
+    return min(max((pictures // (_ROOT_CHILDREN * _LEAF_PICTURES)).bit_length(), 1), _DEEPEST_START)
 
 
 def nested_k_means(descriptors: np.ndarray, depth: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

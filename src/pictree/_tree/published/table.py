@@ -15,6 +15,7 @@ import numpy as np
 
 from pictree._sampling.jit import kernel
 from pictree._sampling.streams import log_gamma, mix, open_stream, restart, uniform
+from pictree._tree.published.beta import envelope_of, log_add, log_beta, log_odds, rare_log_odds
 
 NODE = np.dtype(
     [
@@ -48,19 +49,6 @@ class Prior(NamedTuple):
 
 
 @kernel
-def log_add(x: float, y: float) -> float:
-    high, low = max(x, y), min(x, y)
-    return high if low <= high - 40.0 else high + math.log1p(math.exp(low - high))
-
-
-@kernel
-def log_beta(stream: np.ndarray, a: float, b: float) -> tuple[float, float]:
-    """The logs of a Beta(a, b) draw and of one minus it."""
-    odds = log_gamma(stream, a) - log_gamma(stream, b)
-    return -log_add(0.0, -odds), -log_add(0.0, odds)
-
-
-@kernel
 def address_of(parent_address: int, place: int) -> int:
     return int(np.int64(mix(mix(np.uint64(parent_address)) + np.uint64(place + 1)) >> np.uint64(1)))
 
@@ -68,12 +56,6 @@ def address_of(parent_address: int, place: int) -> int:
 @kernel
 def draw_stick(address: int, a: float, b: float) -> tuple[float, float]:
     return log_beta(open_stream(address, np.int64(-1)), a, b)
-
-
-@kernel
-def draw_odds(stream: np.ndarray, address: int, atom: int, on: float, off: float) -> float:
-    restart(stream, address, atom)
-    return log_gamma(stream, on) - log_gamma(stream, off)
 
 
 @kernel
@@ -89,10 +71,14 @@ def draw_row(address: int, seen: np.ndarray, prior: Prior, row: np.ndarray) -> N
             total = log_add(total, float(np.float64(row[word])))
         for word in range(bounds[vocabulary], bounds[vocabulary + 1]):
             row[word] -= total
-    none = 0.0
+    a, b, none = counts[0], counts[atoms], 0.0
+    envelope = envelope_of(a, b + seen[atoms])
     for atom in range(atoms):
-        off = counts[atoms] + max(seen[atoms] - seen[atom], 0.0)
-        row[atom] = draw_odds(stream, address, atom, counts[atom] + seen[atom], off)
+        restart(stream, address, atom)
+        if seen[atom] == 0.0:
+            row[atom] = rare_log_odds(stream, a, b + seen[atoms], envelope)
+        else:
+            row[atom] = log_odds(stream, a + seen[atom], b + max(seen[atoms] - seen[atom], 0.0))
         none -= log_add(0.0, float(np.float64(row[atom])))
     row[atoms] = none
 
@@ -110,12 +96,12 @@ def may_exceed(address: int, columns: np.ndarray, value: float, prior: Prior, fl
     It looks only at the atoms in use, and usually at one or two: most of the prior's probabilities are minute.
     """
     atoms = prior.bounds[0] - 1
-    stream = np.empty(1, np.uint64)
-    ceiling = 0.0
+    a, b, ceiling = prior.counts[0], prior.counts[atoms], 0.0
+    stream, envelope = open_stream(address, atoms), envelope_of(a, b)
     for atom in columns:
         if atom < atoms and ceiling > floor:
-            odds = draw_odds(stream, address, np.int64(atom), prior.counts[atom], prior.counts[atoms])
-            ceiling -= value * log_add(0.0, -odds)
+            restart(stream, address, np.int64(atom))
+            ceiling -= value * log_add(0.0, -rare_log_odds(stream, a, b, envelope))
     return ceiling > floor
 
 
