@@ -15,11 +15,13 @@ from hypothesis.extra import numpy as arrays
 
 from pictree._errors import PictreeError
 from pictree._features import cache as cache_module
+from pictree._features import digests
 from pictree._features import extract as extract_module
 from pictree._features.cache import ArrayStore, key_of
 from pictree._features.describer import Describer
 from pictree._features.extract import extract
 from pictree._features.record import FeatureSettings
+from pictree._inputs.discover import discover
 from pictree._run import Run
 from tests.features.samples import Heard, everything, picture, write_pictures, write_tiny_dinov2
 
@@ -34,6 +36,7 @@ EXTRACTOR = """
 import os, pathlib, sys
 from pictree._features.extract import extract
 from pictree._features.record import FeatureSettings
+from pictree._inputs.discover import discover
 from pictree._inputs.discover import discover
 from pictree._run import Run
 
@@ -124,6 +127,20 @@ def test_damaged_entries_are_computed_again(found, expected, computed, cache):
     for _ in range(2):
         assert everything(extract(found, HOG, Run())) == expected
         assert len(computed) == 4
+
+
+def test_a_large_file_is_read_again_only_when_touched(tmp_path, monkeypatch):
+    monkeypatch.setattr(digests, "_SETTLED", -1)
+    reads, read = [], extract_module.read_bytes
+    monkeypatch.setattr(extract_module, "read_bytes", lambda path: reads.append(path) or read(path))
+    file = tmp_path / "large.bmp"
+    picture(0, (300, 300)).save(file)
+    first = everything(extract(discover(file), HOG, Run()))
+    assert everything(extract(discover(file), HOG, Run())) == first
+    assert len(reads) == 1
+    picture(1, (300, 300)).save(file)  # of the same size
+    os.utime(file, (1, 1))
+    assert everything(extract(discover(file), HOG, Run())) != first
 
 
 def test_a_damaged_network_is_built_again(found, tmp_path, cache):

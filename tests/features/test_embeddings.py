@@ -55,6 +55,7 @@ def patches_of(extracted):
         "Export of 2024;;\n;;\nFile;a;b;\n000.png;0,5;−1,25;\n001.png;1.234,5;2;\n002.png;0,125;1,00E-03;\n",
         'file,a,b,note\n000.png,0.5,-1.25,\n001.png,"1,234.5",2,blurred\n002.png,0.125,0.001,\n',
         "file\ta\tb\n000.png\t0.5\t-1.25\n001.png\t1234.5\t2\n002.png\t0.125\t0.001\n".encode("utf-16"),
+        "```\nfile,x10,x9\n,(units),(units)\n000.png,-1.25,０．５\n001.png,2,1234.5\n002.png,.001,.125\nSum,1,1\n```",
         'file,embedding\n000.png,"[0.5, -1.25]"\n001.png,"[1234.5, 2]"\n002.png,[0.125 0.001]\n',
     ],
 )

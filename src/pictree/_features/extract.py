@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import hashlib
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from pictree._errors import PictreeError
 from pictree._features.cache import Arrays, ArrayStore, cache_folder
 from pictree._features.describer import Describer
+from pictree._features.digests import Stamp, digest_store
 from pictree._features.extracted import Extracted
 from pictree._features.record import Blobs, FeatureSettings
 from pictree._inputs.discover import Found
@@ -24,6 +26,7 @@ from pictree._sampling.threads import in_order
 __all__ = ["Extracted", "extract"]
 
 _SUMMARY = ("shape", "descriptor", "thumbnail", "regions")  # all of an entry but its patches
+_SMALL_FILE = 1 << 17  # bytes; up to here a file is hashed as quickly as its digest is looked up
 _UNSTORED_BYTES = 1 << 30  # the most to hold in memory for want of a cache
 
 
@@ -43,8 +46,10 @@ class _Row:
 
 @dataclass(frozen=True)
 class _Missing:
-    digest: str
-    data: bytes
+    path: Path
+    stamp: Stamp | None = None
+    digest: str = ""  # these two once the file has been read
+    data: bytes = b""
 
 
 class _Entries:
@@ -56,26 +61,47 @@ class _Entries:
         self.describer = describer
         self.refusal: str | None = None
         self._store = ArrayStore.named(describer.settings.kind, describer.identity)
+        self._digests = digest_store()
         self._held: dict[str, np.ndarray] = {}
 
     def look_up(self, picture: Found) -> _Row | _Missing | str:
-        """A string is the reason why the picture cannot be read."""
+        """Without reading a large file. A string is the reason why the picture cannot be read."""
+        path = picture.path
         try:
-            data = read_bytes(picture.path)
+            status = path.stat()
+        except OSError:
+            status = None  # the loader has the words for it
+        if status is None or status.st_size <= _SMALL_FILE:
+            return self.read(_Missing(path))
+        stamp = Stamp.of(path, status)
+        digest = stamp.recall(self._digests)
+        return (digest and self._cached(digest)) or _Missing(path, stamp)
+
+    def read(self, missing: _Missing) -> _Row | _Missing | str:
+        """Look again, by the file's content."""
+        if missing.data:
+            return missing
+        try:
+            data = read_bytes(missing.path)
         except Unreadable as error:
             return error.reason
         digest = hashlib.sha256(data).hexdigest()
-        entry = self._store.get(digest, _SUMMARY)
-        return _Missing(digest, data) if entry is None else _Row.of(digest, entry)
+        if missing.stamp:
+            missing.stamp.remember(self._digests, digest)
+        return self._cached(digest) or replace(missing, digest=digest, data=data)
 
-    def row(self, picture: Found) -> _Row | str:
-        result = self.look_up(picture)
+    def compute(self, missing: _Missing) -> _Row | str:
+        result = self.read(missing)
         if not isinstance(result, _Missing):
             return result
         try:
             return self.keep(result.digest, self.describer(result.data))
         except Unreadable as error:
             return error.reason
+
+    def _cached(self, digest: str) -> _Row | None:
+        entry = self._store.get(digest, _SUMMARY)
+        return None if entry is None else _Row.of(digest, entry)
 
     def keep(self, digest: str, entry: Arrays) -> _Row:
         if error := self._store.put(digest, entry):
@@ -119,8 +145,7 @@ class _CachedPatches:
 def extract(found: Sequence[Found], settings: FeatureSettings, run: Run) -> Extracted:
     """The features of the pictures that can be read, which may be none. The caller reports those `skipped`."""
     entries = _Entries(Describer(settings, run.device, run.progress))
-    with run.progress.task("Reading pictures", len(found)) as advance:
-        results = (_here if run.client is None else _on_cluster)(found, entries, advance, run)
+    results = _rows(found, entries, run)
     skipped = [[picture.file, row] for picture, row in zip(found, results, strict=True) if isinstance(row, str)]
     read = [picture for picture, row in zip(found, results, strict=True) if isinstance(row, _Row)]
     rows = [row for row in results if isinstance(row, _Row)]
@@ -140,30 +165,36 @@ def extract(found: Sequence[Found], settings: FeatureSettings, run: Run) -> Extr
     )
 
 
-def _here(found: Sequence[Found], entries: _Entries, advance: Callable[[int], None], run: Run) -> list[_Row | str]:
-    results = []
-    for row in in_order(entries.row, found, run.jobs):
-        results.append(row)
-        advance(1)
-    return results
+def _rows(found: Sequence[Found], entries: _Entries, run: Run) -> list[_Row | str]:
+    """The cache is searched on this thread, where it is quickest, and only what it lacks goes to threads or workers."""
+    results: dict[int, _Row | str] = {}
+    with run.progress.task("Reading pictures", len(found)) as advance:
+
+        def unsettled(outcomes: Iterable[tuple[int, _Row | _Missing | str]]) -> Iterator[tuple[int, _Missing]]:
+            for index, outcome in outcomes:
+                if isinstance(outcome, _Missing):
+                    yield index, outcome
+                else:
+                    results[index] = outcome
+                    advance(1)
+
+        missing = unsettled(enumerate(map(entries.look_up, found)))
+        if run.client is None:
+            computed = in_order(lambda item: (item[0], entries.compute(item[1])), missing, run.jobs)
+        else:
+            missing = unsettled(in_order(lambda item: (item[0], entries.read(item[1])), missing, run.jobs))
+            computed = _on_cluster(missing, entries, run)
+        for index, row in computed:
+            results[index] = row
+            advance(1)
+    return [results[index] for index in range(len(found))]
 
 
 def _on_cluster(
-    found: Sequence[Found], entries: _Entries, advance: Callable[[int], None], run: Run
-) -> list[_Row | str]:
+    missing: Iterable[tuple[int, _Missing]], entries: _Entries, run: Run
+) -> Iterator[tuple[int, _Row | str]]:
     from pictree._features.cluster import describe_remotely
 
-    results: dict[int, _Row | str] = {}
-
-    def missing() -> Iterator[tuple[tuple[int, str], bytes]]:
-        for index, result in enumerate(in_order(entries.look_up, found, run.jobs)):
-            if isinstance(result, _Missing):
-                yield (index, result.digest), result.data
-            else:
-                results[index] = result
-                advance(1)
-
-    for (index, digest), entry in describe_remotely(missing(), entries.describer, run):
-        results[index] = entry if isinstance(entry, str) else entries.keep(digest, entry)
-        advance(1)
-    return [results[index] for index in range(len(found))]
+    files = (((index, file.digest), file.data) for index, file in missing)
+    for (index, digest), entry in describe_remotely(files, entries.describer, run):
+        yield index, entry if isinstance(entry, str) else entries.keep(digest, entry)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ _LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?|[+-]?(nan|inf|infinity)", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([^\d{mark}]\d*)?") for mark in ".,"}
 _TIDY = str.maketrans({"−": "-", "–": "-", **dict.fromkeys(" \t\xa0\u202f\u2009\u200b\ufeff'’")})
+_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
+_NO_ROWS = "no line has a file name followed by numbers, such as `a.jpg,0.25,-1.5`."
 _NOT_FEATURES = {"", "#", "no", "unnamed: 0", "index", "idx", "id", "row", "patch", "cluster", "target", "split"}
 
 
@@ -47,7 +50,7 @@ def read_table(file: Path, progress: Progress) -> Vectors:
     layout = _layout(list(islice(_rows(text, delimiter), _HEAD)))
     names, rows = [], []
     for line, cells in _rows(text, delimiter):
-        if line < layout.first_line or cells == layout.header or (cells[0].startswith("#") and not _is_data(cells)):
+        if line < layout.first_line or cells == layout.header or _is_remark(cells, layout):
             continue
         if len(cells) != layout.width:
             cells = _fitted(cells, layout, line)
@@ -55,6 +58,11 @@ def read_table(file: Path, progress: Progress) -> Vectors:
             raise PictreeError(f"line {line} has no file name.")
         names.append(cells[layout.name])
         rows.append(_numbers([cells[column] for column in layout.features], layout.decimal, line))
+    while len(names) > 1 and names[-1].casefold().rstrip(":") in _SUMMARIES and _is_picture(names[0]):
+        progress.say(f"Left out the row `{names.pop()}` of {file.name}.")
+        rows.pop()
+    if not rows:
+        raise PictreeError(_NO_ROWS)
     used = {layout.name, *layout.features}
     if unused := [title for column, title in enumerate(layout.header) if title and column not in used]:
         progress.say(f"Columns of {file.name} that are not used as features: {a_few(unused, 8)}.")
@@ -98,8 +106,12 @@ def _rows(text: str, delimiter: str) -> Iterator[_Row]:
         raise PictreeError(f"line {reader.line_num} cannot be read as CSV. Is a quotation mark left open?") from None
 
 
+def _tidied(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).translate(_TIDY)
+
+
 def _is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell.translate(_TIDY)) is not None
+    return _NUMBER.fullmatch(_tidied(cell)) is not None
 
 
 def _is_picture(cell: str) -> bool:
@@ -108,6 +120,12 @@ def _is_picture(cell: str) -> bool:
 
 def _is_data(cells: list[str]) -> bool:
     return len(cells) > 1 and (any(map(_is_picture, cells)) or 2 * sum(map(_is_number, cells)) >= len(cells))
+
+
+def _is_remark(cells: list[str], layout: _Layout) -> bool:
+    """A comment, a code fence or a row of units."""
+    unnamed = not "".join(cells[layout.name : layout.name + 1]) and not any(map(_is_number, cells))
+    return (unnamed or cells[0].startswith(("#", "```"))) and not _is_data(cells)
 
 
 def _merit(text: str, delimiter: str) -> tuple[int, int]:
@@ -132,7 +150,7 @@ def _layout(head: list[_Row]) -> _Layout:
             header = head[start - 1][1]
     body = [cells for _, cells in head[start:] if _is_data(cells) and cells != header]
     if not body:
-        raise PictreeError("no line has a file name followed by numbers, such as `a.jpg,0.25,-1.5`.")
+        raise PictreeError(_NO_ROWS)
     width = Counter(map(len, body)).most_common(1)[0][0]
     columns = list(zip(*(cells for cells in body if len(cells) == width), strict=True))
     numeric = [2 * sum(map(_is_number, column)) >= len(column) for column in columns]
@@ -143,7 +161,11 @@ def _layout(head: list[_Row]) -> _Layout:
     features = [column for column in range(width) if numeric[column] and column != name and column not in others]
     if not features:
         raise PictreeError("there is no column of numbers beside the file names.")
-    decimal = _decimal_mark([cell.translate(_TIDY) for column in features for cell in columns[column]])
+    # Columns such as x0, x1 go by their numbers, so that two files agree however their columns are ordered.
+    numbered = [re.fullmatch(r"(\D*)(\d{1,9})", "".join(titles[column : column + 1])) for column in features]
+    if all(numbered) and len({match[1] for match in numbered if match}) == 1:
+        features = [column for _, column in sorted(zip([int(m[2]) for m in numbered if m], features, strict=True))]
+    decimal = _decimal_mark([_tidied(cell) for column in features for cell in columns[column]])
     return _Layout(head[start][0], header, width, name, features, decimal)
 
 
@@ -193,7 +215,7 @@ def _numbers(cells: list[str], decimal: str, line: int) -> np.ndarray:
 
 
 def _number(cell: str, decimal: str, line: int) -> float:
-    text, group = cell.translate(_TIDY), "." if decimal == "," else ","
+    text, group = _tidied(cell), "." if decimal == "," else ","
     if not decimal and "," in text:
         raise PictreeError(f"on line {line}, the comma in {cell} could mark decimals or thousands. Use decimal points.")
     if _GROUPED[group].fullmatch(text):

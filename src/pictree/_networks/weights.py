@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from pictree._errors import PictreeError
-from pictree._features.cache import ArrayStore, as_array, key_of
+from pictree._features.cache import key_of
+from pictree._features.digests import Stamp, digest_store
 from pictree._run import Progress
 
 TENSORS = "model.safetensors"
@@ -92,19 +92,16 @@ def _quiet(name: str) -> Iterator[None]:
 
 
 def _digest(file: Path) -> str:
-    """Of the file's bytes, remembered for as long as the file stays untouched."""
     try:
-        status = file.stat()
-        store = ArrayStore.named("digests")
-        key = key_of(os.fsencode(file.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        if entry := store.get(key):
-            return entry["digest"].tobytes().hex()
+        store, stamp = digest_store(), Stamp.of(file, file.stat())
+        if known := stamp.recall(store):
+            return known
         with file.open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256").digest()
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
     except OSError as error:
         raise PictreeError(f"Cannot read {file}: {error.strerror}.") from error
-    store.put(key, {"digest": as_array(digest)})
-    return digest.hex()
+    stamp.remember(store, digest)
+    return digest
 
 
 class Weights:
