@@ -41,8 +41,8 @@ class BetaProcessDictionaryLearning(ClassNamePrefixFeaturesOutMixin, Transformer
     max_iter : int, default=10
         Gibbs sweeps over all rows. The atoms are averaged over the later half.
     atoms_per_patch : float or None, default=5.0
-        Raises the noise floor until rows use about this many atoms on average, unless a few more explain nearly
-        everything. None leaves the floor at `noise_floor`.
+        Raises the noise floor so that the sweeps start with about this many atoms in a row, unless a few more explain
+        nearly everything. None leaves the floor at `noise_floor`.
     noise_floor : float, default=1e-4
         The least noise variance, as a share of the data's mean square.
     a0, b0 : float, default=1.0
@@ -65,6 +65,7 @@ class BetaProcessDictionaryLearning(ClassNamePrefixFeaturesOutMixin, Transformer
     usage_ : ndarray of shape (n_components,)
         The share of rows that use each atom.
     noise_variance_ : float
+        Never below the floor, so it overstates the error where `atoms_per_patch` binds.
     trace_ : dict of ndarray
         For each sweep: `log_likelihood`, `atoms` in use, `noise` variance, `atoms_per_patch` and `nodes` (always 1).
     n_iter_ : int

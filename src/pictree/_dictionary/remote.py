@@ -7,6 +7,7 @@ replaying that log, and arrives at the same bits.
 
 from __future__ import annotations
 
+import copy
 import functools
 import warnings
 from collections import deque
@@ -69,7 +70,7 @@ class _Order:
         _blas().limit(limits=1)  # not put back, as other threads of the worker may be in the middle of a shard
         resident = shelf.residents.get(self.index)
         if self.delivery is not None:
-            shard, values, held = self.delivery
+            shard, values, held = _unpacked(self.delivery)
             if values is None and resident is not None:
                 values = resident.values
         elif resident is not None and resident.version == self.version:
@@ -78,10 +79,15 @@ class _Order:
             return _Missing()
         if values is None:
             return _Missing()
-        for work, common, own in self.steps:
+        for work, common, own in _unpacked(self.steps):
             held, reply = work(shard, values, held, common, own)
         shelf.residents[self.index] = _Resident(shard, values, held, self.version + len(self.steps))
         return reply
+
+
+def _unpacked(parcel: Any) -> Any:
+    """Arrays may come off the wire unaligned or read-only; NumPy then rounds differently and Numba compiles again."""
+    return copy.deepcopy(parcel)
 
 
 @functools.cache
@@ -163,7 +169,7 @@ class RemoteShards:
         for _ in range(_MOST_LOSSES):
             reply = self._await(index, future)
             if not isinstance(reply, _Missing):
-                return reply
+                return _unpacked(reply)
             self._homes.pop(index, None)
             self._call_roll()
             future = self._submit(index)

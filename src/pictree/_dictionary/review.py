@@ -10,9 +10,9 @@ from scipy import sparse
 from pictree._dictionary.codes import Codes
 from pictree._dictionary.pursuit import pursue
 
-_BASE = 0.0
 _RELIANCE = 0.25  # an atom relies on those that replace it in this share of its uses
-_RARITY = 0.2  # prices per unit of log(1 / usage): what a rare atom costs a patch beyond a common one
+# What naming an atom costs a patch beyond the price, in prices: for any atom, and per unit of log(1 / usage).
+_BLEND, _RARITY = 0.2, 0.2
 
 
 class Trial(NamedTuple):
@@ -52,7 +52,7 @@ class Trial(NamedTuple):
         A blend of two true atoms spares some patches one atom, but it is rare, and rare atoms are dearer to name.
         """
         typical = (self.used**2).sum() / max(self.used.sum(), 1)
-        dearer = self.used * (_BASE + _RARITY * np.log(np.maximum(typical / np.maximum(self.used, 1), 1.0)))
+        dearer = self.used * (_BLEND + _RARITY * np.log(np.maximum(typical / np.maximum(self.used, 1), 1.0)))
         return np.clip(self.extra, 0.0, dearer)
 
     def survivors(self, values: np.ndarray, room: int) -> np.ndarray:
@@ -65,12 +65,10 @@ class Trial(NamedTuple):
         bound = relies | relies.T
         keep, safe = np.ones(len(values), bool), np.zeros(len(values), bool)
         worst_first = np.argsort(values, kind="stable")
-        left = len(values)
-        for atom in worst_first[:-1]:
-            if values[atom] > 0 and left <= room:
-                break
+        doomed = min(max(np.count_nonzero(values <= 0), len(values) - room), len(values) - 1)
+        for atom in worst_first[:doomed]:
             if not safe[atom]:
-                keep[atom], left = False, left - 1
+                keep[atom] = False
                 safe |= bound[atom]
         return worst_first[keep[worst_first]][::-1]
 

@@ -21,7 +21,7 @@ class DictionarySettings:
     noise_rate: float = 1e-6
     weight_shape: float = 1.0  # weight precision ~ Gamma(shape, rate)
     weight_rate: float = 1.0
-    atoms_per_patch: float | None = 5.0  # the warm-up raises the floor until patches use no more, on average
+    atoms_per_patch: float | None = 5.0  # the warm-up raises the floor until patches use about this many
     warm_up_batches: int = 120
     mean_square: float | None = None  # None measures it from the data
 

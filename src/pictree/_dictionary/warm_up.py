@@ -99,8 +99,9 @@ class _Learner:
         if progress < _EAGER:
             above_noise = min(above_noise, 0.4 * self.dim * noise)
         crowding = used / len(batch) / min(self.sparsity, max(self.dim / 3, 1.0))
-        self.price = float(max(above_noise, self.least_price, self.price * min(max(crowding, 0.9), 2.0)))
-        self.at_noise = crowding < 0.9
+        lowest, sparse_enough = max(above_noise, self.least_price), self.price * min(max(crowding, 0.9), 2.0)
+        self.price = float(max(lowest, sparse_enough))
+        self.at_noise = crowding < 0.9 or sparse_enough < lowest
 
     def wants_review(self, progress: float) -> bool:
         spare_atoms = self.at_noise or len(self.atoms) > self.n_atoms
