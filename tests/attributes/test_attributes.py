@@ -59,19 +59,21 @@ def test_pictures_beyond_the_sample_are_scored(monkeypatch):
 
 
 class Memory(dict):
-    """Checkpoints that stop the fit when sweep 70, past the burn-in, has been saved."""
+    """Checkpoints that stop the fit once `stop` sweeps have been saved."""
 
     load = dict.get
+    stop = 0
 
     def save(self, name, arrays):
         self[name] = {key: np.array(value) for key, value in arrays.items()}
-        if len(arrays["trace.alpha"]) == 70:
+        if len(arrays["trace.alpha"]) == self.stop:
             raise KeyboardInterrupt
 
 
 def test_a_resumed_fit_ends_the_same(attributes, monkeypatch):
     monkeypatch.setattr(driver, "CHECKPOINT_SECONDS", -1.0)
     memory, preset = Memory(), attributes.settings["preset"]
+    memory.stop = attributes.burn_in + 5
     with pytest.raises(KeyboardInterrupt):
         fit(DESCRIPTORS[:300], preset, checkpoints=memory)
     resumed = fit(DESCRIPTORS[:300], preset, checkpoints=memory)

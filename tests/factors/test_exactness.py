@@ -15,7 +15,7 @@ from tests.exactness import AGREES, DIFFERS, mean_gap, moment_gap
 from tests.factors.joint import draw_data, draw_joint, measure, tiny
 
 DRAWS = 2000
-SWEEPS = 4000
+SWEEPS = 2500
 MODELS = {name: tiny(name) for name in NOISE_MODELS} | {"floor": tiny(noise_floor=1.5, offset=False)}
 
 

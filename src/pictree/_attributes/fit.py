@@ -17,11 +17,11 @@ from pictree._run import Run
 from pictree._sampling.streams import generator
 from pictree._sampling.threads import serial_blas
 
-PUBLISHED = FactorSettings(noise_floor=0.0, offset=False)
+PUBLISHED = FactorSettings(noise_floor=0.0, offset=False, sweeps=40)  # it finds hundreds, so sweeps are dear
 NOISE = 1 / 160  # its variance in any one direction, where the pictures' variance in all directions is 1
 PICTURES_PER_DIMENSION = 4
 LEAST_DIMENSIONS = 64
-MOST_SAMPLED = {"default": 10_000, "published": 5000}
+MOST_SAMPLED = {"default": 10_000, "published": 3000}
 
 
 def fit_attributes(descriptors: np.ndarray, preset: str, seed: int, run: Run) -> Attributes:

@@ -10,6 +10,7 @@ from pictree._factors.state import State
 from pictree._geometry.space import principal_axes
 
 ROTATION_STEPS = 50
+MANY_COLUMNS = 128
 RESTARTS = 6
 POLISHED_ROWS = 1000
 POLISHED_COLUMNS = 24
@@ -20,6 +21,9 @@ def sparse_axes(data: np.ndarray, settings: FactorSettings, rng: np.random.Gener
     """A state of centred `data`, and the noise variance at which its weakest attribute would begin to blur."""
     state = State.empty(*data.shape, settings.noise)
     least = max(settings.noise_floor, 1e-9)
+    if settings.noise == "feature" and len(data) > 2 * data.shape[1]:
+        # What the other features cannot predict of each. Without it, a noisy feature would become an attribute.
+        state.noise[0] = np.diag(np.linalg.inv(data.T @ data / len(data) + least * np.eye(data.shape[1])))
     for _ in range(1 if settings.noise == "isotropic" else 4):
         root = np.sqrt(state.noise)
         axes = _axes_above_noise(data * root, least * float(np.median(state.noise)), settings.known_noise)
@@ -74,7 +78,8 @@ def _rotate_to_sparse(white: np.ndarray, rng: np.random.Generator) -> np.ndarray
     """
     few = white.shape[1] <= POLISHED_COLUMNS
     starts = np.linalg.qr(rng.standard_normal((RESTARTS if few else 1, white.shape[1], white.shape[1])))[0]
-    tries = [_fixed_point(white, start, rule) for start in starts for rule in (_heavy_tails, _log_cosh, _skew)]
+    rules = (_heavy_tails, _log_cosh, _skew) if white.shape[1] <= MANY_COLUMNS else (_heavy_tails,)
+    tries = [_fixed_point(white, start, rule) for start in starts for rule in rules]
     rotation = min(tries, key=lambda rotation: float(_entropies((white @ rotation).T).sum()))
     return _turn_pairs(white[:POLISHED_ROWS], rotation) if few else rotation
 
@@ -94,7 +99,7 @@ def _skew(turned: np.ndarray) -> np.ndarray:
 
 
 def _fixed_point(white: np.ndarray, rotation: np.ndarray, rule: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    for _ in range(ROTATION_STEPS):
+    for _ in range(ROTATION_STEPS if len(rotation) <= MANY_COLUMNS else ROTATION_STEPS // 3):
         left, _, right = np.linalg.svd(white.T @ rule(white @ rotation))
         before, rotation = rotation, left @ right
         if np.abs((before * rotation).sum(axis=0)).min() > 1 - 1e-4:

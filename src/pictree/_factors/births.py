@@ -77,7 +77,7 @@ def replace_own(state: State, data: np.ndarray, settings: FactorSettings, rng: n
 def _draw_new_loadings(
     residual: np.ndarray, variance: np.ndarray, family: np.ndarray, strengths: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Attribute `k` belongs to row `family[k]`. A prior draw, moved by what it fails to explain, is a posterior draw."""
+    """Attribute `k` belongs to row `family[k]`. A prior draw, moved by what it misses, is a posterior draw."""
     loadings = rng.standard_normal((len(family), residual.shape[1]))
     missed = residual - np.sqrt(variance) * rng.standard_normal(residual.shape)
     np.subtract.at(missed, family, strengths[:, None] * loadings)

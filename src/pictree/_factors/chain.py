@@ -7,7 +7,7 @@ import numpy as np
 
 from pictree._factors.coding import Coder
 from pictree._factors.settings import FactorSettings
-from pictree._factors.start import first_state
+from pictree._factors.start import evidence, first_state
 from pictree._factors.state import State
 from pictree._factors.sweep import sweep
 from pictree._sampling.streams import generator
@@ -57,9 +57,10 @@ class FactorChain:
         return (self.sums["noise"] / self.sums["all_sweeps"]).ravel()
 
     def summary(self) -> Coder:
-        """Posterior means, for the attributes that several rows shared through most of the recorded sweeps."""
+        """Posterior means, for the attributes that pay their way and that rows shared through most recorded sweeps."""
         sums, sweeps = self.sums, self.sums["all_sweeps"][0]
         lasting = (sums["sweeps"] > sweeps / 2) & (sums["counts"] >= 2 * sums["sweeps"])
+        lasting &= evidence(self.now, self.data) > 0
         lives = sums["sweeps"][lasting]
         noise = self.mean_noise()
         by_feature, levels = np.ones(self.data.shape[1]), np.ones(1)

@@ -89,7 +89,7 @@ def draw_precisions(state: State, settings: FactorSettings, rng: np.random.Gener
 
 
 def draw_scales(state: State, settings: FactorSettings, rng: np.random.Generator) -> None:
-    """Gibbs along `(g, x, lambda) -> (s g, x / s, s^2 lambda)`, which the likelihood cannot see and others crawl along."""
+    """Gibbs along `(g, x, lambda) -> (s g, x / s, s^2 lambda)`, which leaves the likelihood as it is."""
     shape, rate = settings.strength_prior
     squared = rng.standard_gamma(shape + state.loadings.shape[1] / 2, len(state.loadings))
     squared /= (state.loadings**2).sum(axis=1) / 2 + rate * state.precisions

@@ -17,7 +17,7 @@ class FactorSettings:
     birth_boost: float = 1.0  # omega: the rate of the other proposals, over the prior's
     alpha_prior: tuple[float, float] = (1.0, 1.0)
     strength_prior: tuple[float, float] = (1.0, 0.1)  # of each lambda
-    noise_prior: tuple[float, float] = (1.0, 1e-3)  # of each noise precision
+    noise_prior: tuple[float, float] = (1e-3, 1e-3)  # of each noise precision
     grow: bool = True  # start from attributes found in the data, not from none
     sweeps: int = 100
 

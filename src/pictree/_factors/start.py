@@ -11,8 +11,9 @@ from pictree._factors import conditionals
 from pictree._factors.axes import sparse_axes
 from pictree._factors.settings import FactorSettings
 from pictree._factors.state import State
-from pictree._factors.strengths import draw_shared
+from pictree._factors.strengths import BLOCK_ROWS, draw_shared
 from pictree._factors.sweep import refresh
+from pictree._sampling.threads import blocks
 
 MOST_ROWS = 5000
 ROUNDS = 6
@@ -91,9 +92,11 @@ def evidence(state: State, data: np.ndarray) -> np.ndarray:
     """(K,) roughly the log-odds of the state against the same state without each attribute."""
     by_row, by_feature = state.noise_parts()
     weighted = state.loadings * by_feature
-    weight = by_row[:, None] * (weighted * state.loadings).sum(axis=1)
-    pull = by_row[:, None] * (state.residual(data) @ weighted.T) + weight * state.strengths
-    gain = _fit_alone(pull, weight, state.precisions, state.counts() / (len(data) + 1))[3]
+    shares, gain = state.counts() / (len(data) + 1), np.zeros(len(weighted))
+    for part in blocks(len(data), BLOCK_ROWS):
+        weight = by_row[part, None] * (weighted * state.loadings).sum(axis=1)
+        pull = by_row[part, None] * (state.residual(data, part) @ weighted.T) + weight * state.strengths[part]
+        gain += _fit_alone(pull, weight, state.precisions, shares)[3]
     return gain - _cost(by_row @ state.strengths**2, state.loadings, by_feature)
 
 
