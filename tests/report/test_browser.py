@@ -67,7 +67,7 @@ def test_drilling_down_and_back(visit):
 
     page.go_back()
     expect(page.locator("h1")).to_have_text("kind1")
-    page.locator(".group", has_text="In no subgroup").click()
+    page.locator('.tile[data-node="1"]').click()
     expect(page.locator(".facts")).to_contain_text("12 of 60 pictures")
     page.reload()
     expect(page.locator(".facts")).to_contain_text("12 of 60 pictures")
@@ -77,7 +77,7 @@ def test_drilling_down_and_back(visit):
 def test_the_keyboard_alone(visit):
     page = visit(planted())
     page.get_by_role("treeitem", selected=True).focus()
-    for key in ("ArrowDown", "ArrowRight", "ArrowRight", "Enter"):
+    for key in ("ArrowDown", "ArrowLeft", "ArrowRight", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("h1")).to_have_text("kind4")
     assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
@@ -131,6 +131,7 @@ def test_a_picture_and_its_regions(visit):
     expect(page.get_by_role("link", name="Original")).to_have_attribute(
         "href", "file:///pictures/holiday/img/00015.jpg"
     )
+    expect(page.locator(".pin")).to_have_text(["All pictures", "kind1", "kind5"])
     box = page.locator(".regions").bounding_box()
     for down, name in ((0.3, "All pictures"), (0.6, "kind1"), (0.9, "kind5")):
         page.mouse.move(box["x"] + 50, box["y"] + down * box["height"])

@@ -61,7 +61,7 @@ def test_overlays_keep_to_their_budget():
     (chunk,), note = overlay_chunks(contents, np.arange(200), 10_000)
     data = zlib.decompress(base64.b64decode(chunk))
     assert len(chunk) < 12_000 and "of the 200 pictures" in note
-    assert tuple(data[:2]) == (10, 75) and data.endswith(bytes(2))
+    assert tuple(data[:2]) == (13, 96) and data.endswith(bytes(2))
 
 
 def test_typical_pictures_cover_the_leaves_and_outliers_come_last():

@@ -1,5 +1,6 @@
 """For each picture, a small map of the level of the tree that explains each part of it."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -24,8 +25,10 @@ def overlay_chunks(contents: Contents, priority: np.ndarray, budget: int) -> tup
         labels = label_map(blob)
         if labels is None:
             return None
-        stride = -(-max(labels.shape) // _LONGEST_SIDE)
-        return labels[stride // 2 :: stride, stride // 2 :: stride] if min(labels.shape) > stride else labels[:96, :96]
+        shrink = max(1, max(labels.shape) / _LONGEST_SIDE)
+        cells = [math.ceil(side / shrink) for side in labels.shape]
+        centres = [((np.arange(n) + 0.5) * side / n).astype(int) for n, side in zip(cells, labels.shape, strict=True)]
+        return labels[np.ix_(*centres)]
 
     def level_map(picture: int) -> bytes:
         labels = labels_of(regions[picture])

@@ -117,21 +117,16 @@ def node_atoms(contents: Contents, node: int) -> list[NodeAtom]:
 
 
 def _crop(contents: Contents, picture: int, patch: int) -> Crop | None:
-    box = _boxes(contents.view.regions[picture]).get(patch) if contents.pictures.thumbnails[picture] else None
+    offsets = contents.pictures.thumbnails.offsets
+    box = _box(contents.view.regions[picture], patch) if offsets[picture] < offsets[picture + 1] else None
     return box and Crop(picture, *box)
 
 
-@lru_cache(maxsize=256)
-def _boxes(regions: bytes) -> dict[int, tuple[float, float, float, float]]:
+@lru_cache(maxsize=1024)
+def _box(regions: bytes, patch: int) -> tuple[float, float, float, float] | None:
     labels = label_map(regions)
-    if labels is None:
-        return {}
-    from scipy.ndimage import find_objects
-
-    height, width = labels.shape
-    return {
-        patch: (x.start / width, y.start / height, (x.stop - x.start) / width, (y.stop - y.start) / height)
-        for patch, box in enumerate(find_objects(labels.astype(np.int32) + 1))
-        if box is not None
-        for y, x in [box]
-    }
+    if labels is None or patch not in labels:
+        return None
+    (rows, columns), (height, width) = np.nonzero(labels == patch), labels.shape
+    left, top, right, bottom = int(columns.min()), int(rows[0]), int(columns.max()) + 1, int(rows[-1]) + 1
+    return left / width, top / height, (right - left) / width, (bottom - top) / height

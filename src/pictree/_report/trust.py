@@ -20,6 +20,10 @@ _LABELS = {
     "atoms": "number of atoms in use",
     "attributes": "number of attributes",
     "noise": "noise level",
+    "moved": "share of pictures moved",
+    "node_moves": "number of moves of whole groups",
+    "births": "number of new attributes",
+    "attributes_per_row": "number of attributes a picture",
 }
 _SHAPE = ("nodes", "attributes")
 
@@ -104,6 +108,8 @@ def judge(trace: Mapping[str, np.ndarray], burn_in: int) -> Judgement:
             + ("from the first sweep on, so it is the start's. " if np.ptp(whole) == 0 else "after the warm-up. ")
             + "Either the pictures leave no doubt about it or the chain was stuck; a trace cannot tell which."
         )
+    if any(one.key == "moved" for one in having("still")) and trace["moved"][-1] == 0:
+        statements.append("No picture changed its group after the warm-up, so a probability of 100% only repeats that.")
     statements.append("This is one chain. To see what it may have missed, fit again with another seed and compare.")
     return Judgement(verdict, headline, statements, series)
 

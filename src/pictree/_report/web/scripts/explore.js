@@ -15,6 +15,7 @@ import { bestFirst, currentNode, selection } from "./selection.js";
 import { thumbnail } from "./thumbnails.js";
 
 const MOST_CARDS = 60;
+const SMALL_TILE = 0.05; // of the mosaic: too little to be sure of a label, so the groups are listed as well
 let oddFirst = false;
 
 function breadcrumbs(node) {
@@ -143,7 +144,7 @@ export function exploreView(signal) {
       namedGroups(),
       model.notes.map((note) => !node.parent && !narrowed && h("p.note", null, note)),
       parts.length > 0 && mosaic(node, signal),
-      parts.length > 0 && !narrowed && groupSection(parts),
+      !narrowed && parts.some((part) => part.pictures.length < SMALL_TILE * pictures.length) && groupSection(parts),
       !narrowed && atomSection(node),
       pictures.length ? pictureSection(pictures, signal) : nothingHere(node),
     ],

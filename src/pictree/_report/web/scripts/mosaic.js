@@ -7,12 +7,11 @@ import { selection } from "./selection.js";
 import { thumbnail } from "./thumbnails.js";
 
 const CELL = 62; // the side that a picture should have
-const ROOM_TO_SPLIT = 96 ** 2; // the least mean area of a tile's parts
-const DEEPEST = 3;
+// By depth; a tile splits into its parts if their mean area would be at least `room`.
 const LEVELS = [
-  { gap: 8, label: 28, rim: 3 },
-  { gap: 3, label: 22, rim: 2 },
-  { gap: 2, label: 22, rim: 2 },
+  { gap: 8, label: 28, rim: 3, room: 84 ** 2 },
+  { gap: 3, label: 22, rim: 2, room: 135 ** 2 },
+  { gap: 2, label: 22, rim: 2, room: Number.POSITIVE_INFINITY },
 ];
 
 let shown = null; // the mosaic last drawn, to zoom from
@@ -70,12 +69,13 @@ function tiles(parts, within, depth, boxes) {
       width: box.width - 2 * level.rim,
       height: box.height - level.label - level.rim,
     };
-    const inside = part.own || depth + 1 === DEEPEST ? [] : partsOf(part.node);
+    const inside = part.own ? [] : partsOf(part.node);
     const framed = inner.width >= 56 && inner.height >= 36;
-    const split = framed && inside.length > 1 && (inner.width * inner.height) / inside.length >= ROOM_TO_SPLIT;
+    const split = framed && inside.length > 1 && (inner.width * inner.height) / inside.length >= level.room;
     const kind = split || (framed && depth === 0) ? "framed" : "bare";
     const title = `${part.name}: ${counted(part.pictures.length, "picture")}`;
-    const count = box.width >= 110 && h("span.count", null, number(part.pictures.length));
+    const count =
+      box.width >= Math.min(170, 48 + 7 * part.name.length) && h("span.count", null, number(part.pictures.length));
     const style = { "--hue": part.node.hue, "--label": `${level.label}px`, "--rim": `${level.rim}px` };
     const tile = h(
       `a.tile.${kind}.depth-${depth}`,

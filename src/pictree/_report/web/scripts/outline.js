@@ -7,6 +7,7 @@ import { nodeLink } from "./route.js";
 import { currentNode, selection } from "./selection.js";
 import { thumbnail } from "./thumbnails.js";
 
+const ROWS_AT_FIRST = 30; // two levels are open at first if they take no more rows
 const opened = new Set();
 const tree = h("div.outline", { role: "tree", "aria-label": "Groups", onkeydown: onKey });
 const unfold = h(
@@ -102,7 +103,12 @@ function onKey(event) {
 /** Show the outline in `side`, opened down to the current node. */
 export function showOutline(side) {
   const hadFocus = tree.contains(document.activeElement);
-  if (tree.parentNode !== side) side.append(unfold, tree);
+  if (tree.parentNode !== side) {
+    side.append(unfold, tree);
+    const top = model.nodes[0].children;
+    if (top.reduce((sum, node) => sum + 1 + node.children.length, 0) <= ROWS_AT_FIRST)
+      for (const node of top) opened.add(node);
+  }
   setUnfolded(false);
   for (const node of currentNode().path) opened.add(node);
   draw(hadFocus ? currentNode() : null);

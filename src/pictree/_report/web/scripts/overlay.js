@@ -3,6 +3,7 @@
 import { nodeOf, sizeOf } from "./data.js";
 import { h, svg } from "./dom.js";
 import { percent } from "./format.js";
+import { labelSpots } from "./regions.js";
 import { freshLink } from "./route.js";
 import { thumbnail } from "./thumbnails.js";
 
@@ -15,36 +16,35 @@ function shade({ width, height }, layer) {
   return svg("path", { class: "shade", d: `M0,0H${width}V${height}H0Z${layer?.outline ?? ""}` });
 }
 
-function region({ outline, colour }, level) {
+function region({ outline, colour, share }, level) {
   const clip = `region-${level}`; // clipping keeps the stroke inside, so that a border shows both its colours
   return svg(
     "g",
-    { class: "region", "data-level": level, style: { "--colour": colour } },
+    { class: "region", "data-level": level, style: { "--colour": colour, "--share": share } },
     svg("clipPath", { id: clip }, svg("path", { d: outline })),
     svg("path", { class: "tint", d: outline, "clip-path": `url(#${clip})` }),
   );
 }
 
 function step(picture, node, layer, regions) {
-  const [width, height] = sizeOf(picture);
-  const preview =
-    layer &&
-    h(
-      "span.preview",
-      { style: { "aspect-ratio": Math.min(1.8, Math.max(0.6, width / height)) } },
-      thumbnail(picture),
-      sheet(regions, { "aria-hidden": "true" }, shade(regions, layer)),
-    );
-  const share =
-    layer &&
-    h(
-      "span.share",
-      null,
-      h("span.bar", { style: { "--share": layer.share } }),
-      h("span.count", null, percent(layer.share)),
-    );
-  const style = layer && { "--colour": layer.colour };
   const name = h("a.name", { href: freshLink("node", node.id) }, node.name);
+  if (!layer) return h("li.step", null, h("span.text", null, name));
+  const [width, height] = sizeOf(picture);
+  const style = { "--colour": layer.colour, "--ratio": Math.min(1.8, Math.max(0.6, width / height)) };
+  if (!layer.share)
+    return h("li.step.idle", { style }, h("span.preview"), h("span.text", null, name), h("span.count", null, "0%"));
+  const preview = h(
+    "span.preview",
+    null,
+    thumbnail(picture),
+    sheet(regions, { "aria-hidden": "true" }, shade(regions, layer)),
+  );
+  const share = h(
+    "span.share",
+    null,
+    h("span.bar", { style: { "--share": layer.share } }),
+    h("span.count", null, percent(layer.share)),
+  );
   return h("li.step", { style }, preview, h("span.text", null, name, share));
 }
 
@@ -58,8 +58,21 @@ export function explain(picture, regions) {
   const shapes = layers.map(region);
   const spotlight = svg("g");
   const label = `Regions by the group that explains them. ${layers.map(({ node, share }) => `${node.name}: ${percent(share)}`).join(", ")}`;
+  const pins = labelSpots(regions).map(({ level, x, y }) =>
+    h(
+      "span.pin",
+      { "aria-hidden": "true", style: { "--x": x, "--y": y, "--colour": layers[level].colour } },
+      layers[level].node.name,
+    ),
+  );
   const tip = h("span.tip", { hidden: true });
-  const drawing = h("div.regions", null, sheet(regions, { role: "img", "aria-label": label }, shapes, spotlight), tip);
+  const drawing = h(
+    "div.regions",
+    null,
+    sheet(regions, { role: "img", "aria-label": label }, shapes, spotlight),
+    pins,
+    tip,
+  );
   let lit = null;
 
   function light(level) {
@@ -89,6 +102,7 @@ export function explain(picture, regions) {
   );
   drawing.addEventListener("pointerleave", leave);
   steps.forEach((element, level) => {
+    if (!layers[level].share) return;
     for (const type of ["pointerenter", "focusin"]) element.addEventListener(type, () => light(level));
     for (const type of ["pointerleave", "focusout"]) element.addEventListener(type, leave);
   });

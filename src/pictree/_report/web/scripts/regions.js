@@ -4,14 +4,37 @@ import { outlinePath } from "./contours.js";
 import { model, nodeOf } from "./data.js";
 import { embedded, inflate } from "./unpack.js";
 
-// From general to specific. The steps differ in lightness as well as hue, so they survive colour blindness.
-const RAMP = ["#4f7dff", "#b561f2", "#ff5c93", "#ff9440", "#ffe23d"];
-const STEPS = [[], [0], [0, 4], [0, 2, 4], [0, 1, 3, 4]];
+// From general to specific. Regions are named and can be lit one by one, so nothing rests on colour alone.
+const RAMP = ["#4f7dff", "#1fd1c1", "#b561f2", "#ff4f8b", "#ff8f2e", "#ffe94a"];
+const LEAST_LABELLED = 0.04;
+const STEPS = [[], [0], [0, 5], [0, 3, 5], [0, 1, 3, 5], [0, 1, 2, 3, 5]];
 
 export function levelColour(level, levels) {
   const position = STEPS[levels]?.[level] ?? (level * (RAMP.length - 1)) / (levels - 1);
   const [low, high] = [RAMP[Math.floor(position)], RAMP[Math.ceil(position)]];
   return low === high ? low : `color-mix(in oklab, ${low}, ${high} ${100 * (position % 1)}%)`;
+}
+
+/** For each large layer, where in the picture its name should stand: deep inside it, and clear of the other names. */
+export function labelSpots({ width, height, levelAt, layers }) {
+  const spots = [];
+  const steps = [-2, -1, 0, 1, 2];
+  const cell = (share, cells) => Math.floor(share * cells);
+  for (const [level, layer] of [...layers.entries()].sort(([, a], [, b]) => a.share - b.share)) {
+    if (layer.share < LEAST_LABELLED || layer.share === 1) continue;
+    const inside = (x, y) => x >= 0 && x < 1 && y >= 0 && y < 1 && levelAt(cell(x, width), cell(y, height)) === level;
+    let best = null;
+    for (let i = 0; i < width * height; i++) {
+      const [x, y] = [((i % width) + 0.5) / width, (Math.floor(i / width) + 0.5) / height];
+      if (!inside(x, y) || spots.some((spot) => Math.abs(spot.x - x) < 0.45 && Math.abs(spot.y - y) < 0.1)) continue;
+      let depth = 0;
+      for (const dx of steps)
+        for (const dy of steps) depth += inside(x + dx / 10, y + dy / 14) / (1 + dx * dx + dy * dy);
+      if (!best || depth > best.depth) best = { level, x, y, depth };
+    }
+    if (best) spots.push(best);
+  }
+  return spots.sort((a, b) => a.level - b.level);
 }
 
 /** The map of levels, with each level's share of the area and its outline; null where the report has none. */

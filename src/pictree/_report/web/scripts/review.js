@@ -33,14 +33,17 @@ function copiesCard(pictures) {
   );
 }
 
-function doubtCard([picture, word, probability]) {
-  const among = () => [...new Set(model.doubtful.map(([other]) => other))];
-  const caption = [
-    h("b.name", null, word),
-    h("span.count", null, `${percent(probability)} likely`),
-    h("span.name.count", null, model.files[picture]),
-  ];
-  return h("figure", null, pictureLink(picture, among), h("figcaption", null, caption));
+function doubtCard([picture, doubts], among) {
+  const word = ([, text, probability]) =>
+    h("span.doubt", null, h("b.name", null, text), h("span.count", null, `${percent(probability)} likely`));
+  const caption = h("figcaption", null, h("span.name.count", null, model.files[picture]), doubts.map(word));
+  return h("figure", null, pictureLink(picture, among), caption);
+}
+
+function doubtList(signal) {
+  const byPicture = Map.groupBy(model.doubtful, ([picture]) => picture);
+  const pictures = [...byPicture.keys()];
+  return paged("div.doubts", [...byPicture], (entry) => doubtCard(entry, pictures), signal);
 }
 
 function lists() {
@@ -72,7 +75,7 @@ function lists() {
       hint: "Words of yours that look unlikely for their picture, judging by similar pictures.",
       none: model.vocabulary.length ? "No tag looks wrong." : "These pictures have no tags to check.",
       items: model.doubtful,
-      draw: (signal) => paged("div.doubts", model.doubtful, doubtCard, signal),
+      draw: doubtList,
       save: () =>
         downloadTable(
           "doubtful-tags",
