@@ -7,6 +7,13 @@ import sys
 from environment import PYTHON, ROOT, prepare, run, succeeds
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+FETCH_NETWORKS = """
+from pictree._model.progress import ShownProgress
+from pictree._networks import dinov2, siglip
+
+for network in (dinov2, siglip):
+    network.RELEASE.locate(None, ShownProgress())
+"""
 
 
 def lint() -> None:
@@ -20,11 +27,13 @@ def lint() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--lint", action="store_true", help="first run ruff, mypy and the JavaScript linter")
-    parser.add_argument("--parity", action="store_true", help="install PyTorch, to compare the networks with it")
+    parser.add_argument("--parity", action="store_true", help="get PyTorch and both networks, to compare them")
     options, others = parser.parse_known_args()
     prepare("test", *(extra for extra in ("lint", "parity") if getattr(options, extra)))
     if options.lint:
         lint()
+    if options.parity:  # tests of the real networks skip where the weights are not at hand
+        run(PYTHON, "-c", FETCH_NETWORKS)
     try:
         run(PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile", *others, folder=ROOT)
     finally:

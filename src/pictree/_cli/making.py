@@ -156,6 +156,10 @@ def _check_naming(name: bool, vocabulary: str | None, exact: bool, weights: str 
             raise PictreeError(f"{flag} is for naming, so it needs --name.")
         if isinstance(value, str) and not as_path(value).exists():
             raise PictreeError(f"{value} does not exist.")
+    if vocabulary is not None:  # so that a fault in it is told before the fit
+        from pictree._naming.vocabulary import read_vocabulary
+
+        read_vocabulary(as_path(vocabulary))
 
 
 def _hint_at_naming(contents: Contents, folder: Path, run: Run) -> None:

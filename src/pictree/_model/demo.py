@@ -21,7 +21,7 @@ from pictree._store.writer import writing
 
 PICTURES = "demo-pictures"
 
-_CROPS = 14  # of each subject
+_CROPS = 16  # of each subject
 _TAGGED_EVERY = 2
 _SIDE = 224
 
@@ -46,7 +46,6 @@ _SUBJECTS = (
     _Subject("rocket.jpg", (0.50, 0.62), 0.62, 0.20, "outdoors;rocket"),
     _Subject("coffee.png", (0.52, 0.45), 0.78, 0.12, "object;cup"),
     _Subject("coins.png", (0.50, 0.55), 0.45, 0.70, "object;coins"),
-    _Subject("clock_motion.png", (0.52, 0.50), 0.60, 0.12, "object;clock"),
     _Subject("brick.png", (0.50, 0.50), 0.45, 0.70, "texture;bricks"),
     _Subject("grass.png", (0.50, 0.50), 0.42, 0.70, "texture;grass"),
     _Subject("gravel.png", (0.50, 0.50), 0.42, 0.70, "texture;gravel"),
@@ -64,7 +63,7 @@ china, flower: danielbuechele and vultilion on Flickr, CC BY 2.0 (https://creati
 astronaut, hubble_deep_field: NASA, public domain.
 rocket: SpaceX, public domain.
 camera: Lav Varshney, CC0.
-chelsea, clock_motion: Stefan van der Walt, CC0 and public domain.
+chelsea: Stefan van der Walt, CC0.
 coffee: Rachel Michetti, CC0.
 retina: Mikael Häggström, CC0.
 brick, grass, gravel: CC0.
@@ -127,9 +126,12 @@ def _crop(photograph: Image.Image, subject: _Subject, side: int, rng: np.random.
     size = np.array(photograph.size)
     centre = size * subject.centre + rng.uniform(-1, 1, 2) * subject.wander * shorter * subject.side
     x, y = np.clip(centre, length * reach / 2, size - length * reach / 2)
-    turned = photograph.rotate(math.degrees(angle), Image.Resampling.BICUBIC, center=(x, y))
-    box = np.clip([x - length / 2, y - length / 2, x + length / 2, y + length / 2], 0, [*size, *size])
-    crop = turned.resize((side, side), Image.Resampling.LANCZOS, tuple(box))
+    around = np.clip(np.array([x, y, x, y]) + np.array([-1, -1, 1, 1]) * length * reach / 2, 0, [*size, *size])
+    margin = math.ceil(side * (reach - 1) / 2)
+    square = photograph.resize((side + 2 * margin,) * 2, Image.Resampling.LANCZOS, tuple(around))
+    crop = square.rotate(math.degrees(angle), Image.Resampling.BICUBIC).crop(
+        (margin, margin, margin + side, margin + side)
+    )
     return crop.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if rng.random() < 0.5 else crop
 
 

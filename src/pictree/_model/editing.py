@@ -32,8 +32,6 @@ def name(
 
 def rename(contents: Contents, number: int, text: str | None, attribute: bool) -> Contents:
     """Give a node or an attribute the user's own name. An empty name brings back the automatic one."""
-    from pictree._words.names import refresh_names
-
     kind = "attribute" if attribute else "node"
     count = attributes_of(contents).strengths.shape[1] if attribute else len(tree_of(contents).parent)
     if whole_number(f"The {kind}'s id", number, 0) >= count:
@@ -46,7 +44,19 @@ def rename(contents: Contents, number: int, text: str | None, attribute: bool) -
     names = list(contents.attribute_names if attribute else contents.node_names) or [None] * count
     names[number] = Name(text, "user") if text else None
     contents = replace(contents, attribute_names=names) if attribute else replace(contents, node_names=names)
-    return contents if text else refresh_names(contents)
+    return contents if text else with_names(contents)
+
+
+def with_names(contents: Contents) -> Contents:
+    """`contents` with names from its words, and from `name` where that has been run, for whatever lacks one."""
+    from pictree._words.names import refresh_names
+
+    contents = refresh_names(contents)
+    if contents.semantics is None:
+        return contents
+    from pictree._naming.name import extend_semantics
+
+    return extend_semantics(contents)
 
 
 def relink(contents: Contents, folder: PathLike, run: Run) -> Contents:
@@ -58,12 +68,11 @@ def relink(contents: Contents, folder: PathLike, run: Run) -> Contents:
     folders = [*pictures.folders, str(root)]
     index, relative = pictures.folder.copy(), list(pictures.relative)
     found = 0
-    by_name = contents.view.settings.kind == "embeddings"  # whose digests are of the vectors
     with run.progress.task("Looking for the pictures", len(relative)) as advance:
         for picture in np.flatnonzero(pictures.folder >= 0):
             own = f"{Path(folders[index[picture]]).name}/{relative[picture]}"
             for way in dict.fromkeys([relative[picture], pictures.files[picture], own]):
-                if _is_picture(root / way, pictures.digests[picture], by_name):
+                if _is_picture(root / way, pictures.digests[picture]):
                     index[picture], relative[picture] = folders.index(str(root)), way
                     found += 1
                     break
@@ -77,8 +86,8 @@ def relink(contents: Contents, folder: PathLike, run: Run) -> Contents:
     return replace(contents, pictures=moved)
 
 
-def _is_picture(file: Path, digest: str, by_name: bool) -> bool:
+def _is_picture(file: Path, digest: str) -> bool:
     try:
-        return hashlib.sha256(read_bytes(file)).hexdigest() == digest or by_name
+        return hashlib.sha256(read_bytes(file)).hexdigest() == digest
     except Unreadable:
         return False

@@ -11,7 +11,8 @@ from pictree._errors import PictreeError
 from pictree._features.record import FeatureSettings
 from pictree._model.checks import counted, one_of, whole_number
 from pictree._model.contents import Contents, Pictures, View
-from pictree._model.fitting import PRESETS, Plan, Planner, recipe_of, with_words_learned
+from pictree._model.editing import with_names
+from pictree._model.fitting import Plan, Planner, recipe_of, with_words_learned
 from pictree._model.reading import FeatureChoice, Source, merged_words, read_pictures
 from pictree._run import Run
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 def attributes_planner(source: Source, choice: FeatureChoice, preset: str = "default", seed: int = 0) -> Planner:
     """With an empty `source`, the attributes are of the model's own pictures and features."""
     seed = whole_number("The seed", seed, 0)
-    published = one_of("The preset", preset, PRESETS) == "published"
+    published = one_of("The preset", preset, ("default", "published")) == "published"
     found = None if source.is_empty else source.find()
 
     def plan(earlier: Contents | None, run: Run) -> Plan:
@@ -36,27 +37,20 @@ def attributes_planner(source: Source, choice: FeatureChoice, preset: str = "def
             pictures, extracted = read_pictures(found or source.find(), source, features, run)
             if earlier is None or (earlier.tree is None and earlier.pictures.digests != pictures.digests):
                 base = Contents(pictures, View(features, extracted.descriptors, extracted.regions, None))
-                conflict = earlier and "a model of other pictures"
+                conflict = "a model of other pictures" if earlier else None
             else:
                 base = _joined(earlier, pictures, extracted, features, run)
         descriptors = (base.attribute_view or base.view).descriptors
 
         def infer(run: Run) -> Contents:
             from pictree._attributes.fit import fit_attributes
-            from pictree._words.names import refresh_names
 
             attributes = fit_attributes(descriptors, preset, seed, run)
             attributes = replace(attributes, settings={**attributes.settings, "seed": seed})
             contents = replace(base, attributes=attributes, attribute_names=[])
             if earlier and base.view is earlier.view and base.pictures.words == earlier.pictures.words:
-                contents = refresh_names(contents)
-            else:
-                contents = with_words_learned(contents, seed, run)
-            if contents.semantics is None:
-                return contents
-            from pictree._naming.name import extend_semantics
-
-            return extend_semantics(contents)
+                return with_names(contents)
+            return with_words_learned(contents, seed, run)
 
         return Plan(recipe_of(descriptors, base.pictures.files, base.pictures.words, preset, seed), infer, conflict)
 
@@ -72,8 +66,7 @@ def _features_of(earlier: Contents | None) -> FeatureSettings | None:
 def _joined(earlier: Contents, given: Pictures, extracted: Extracted, features: FeatureSettings, run: Run) -> Contents:
     """`earlier` with the words of `given`, and with a view of its own for the attributes if they need one."""
     own = earlier.pictures
-    by_name = "embeddings" in (features.kind, earlier.view.settings.kind)
-    rows = _matches(given, own, by_name)
+    rows = _matches(given, own)
     if -1 in rows:
         raise PictreeError(
             f"The model's tree lacks {rows.count(-1):,} of these pictures, such as {given.files[rows.index(-1)]}.\n"
@@ -84,7 +77,7 @@ def _joined(earlier: Contents, given: Pictures, extracted: Extracted, features: 
         if len(rows) < len(own.files):
             run.progress.say(f"The attributes are of all the model's {counted(len(own.files), 'picture')}.")
         return replace(contents, attribute_view=None)
-    back = _matches(own, given, by_name)
+    back = _matches(own, given)
     if -1 in back:
         raise PictreeError(
             f"Attributes on other features need all the model's pictures, and {own.files[back.index(-1)]} "
@@ -95,13 +88,13 @@ def _joined(earlier: Contents, given: Pictures, extracted: Extracted, features: 
     return replace(contents, attribute_view=None if shared else view)
 
 
-def _matches(wanted: Pictures, among: Pictures, by_name: bool) -> list[int]:
-    """For each of `wanted`, its row in `among` or -1. Vectors have only their names to be known by."""
+def _matches(wanted: Pictures, among: Pictures) -> list[int]:
+    """For each of `wanted`, its row in `among` or -1. A vector without a picture is known by its name."""
     by_file = {file: row for row, file in enumerate(among.files)}
     by_digest = {digest: row for row, digest in enumerate(among.digests)}
     rows = []
-    for file, digest in zip(wanted.files, wanted.digests, strict=True):
+    for file, digest, folder in zip(wanted.files, wanted.digests, wanted.folder, strict=True):
         row = by_file.get(file, -1)
-        named = row >= 0 and (among.digests[row] == digest or (by_name and digest not in by_digest))
+        named = row >= 0 and (among.digests[row] == digest or folder < 0 or among.folder[row] < 0)
         rows.append(row if named else by_digest.get(digest, -1))
     return rows

@@ -6,13 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from pictree._errors import PictreeError
-from pictree._model.checks import one_of, whole_number
+from pictree._model.checks import whole_number
 from pictree._model.contents import Contents, Pictures, View
-from pictree._model.fitting import PRESETS, Plan, Planner, recipe_of, with_words_learned
+from pictree._model.fitting import Plan, Planner, recipe_of, with_words_learned
 from pictree._model.reading import FeatureChoice, Source, merged_words, read_pictures
 from pictree._run import Run
-
-DETAILS = ("coarse", "normal", "fine")
+from pictree._tree.settings import TreeSettings
 
 
 def tree_planner(
@@ -27,24 +26,23 @@ def tree_planner(
     features = choice.settings(source)
     seed = whole_number("The seed", seed, 0)
     depth = None if max_depth is None else whole_number("The greatest depth", max_depth, 1)
-    one_of("The preset", preset, PRESETS)
-    one_of("The detail", detail, DETAILS)
+    settings = TreeSettings.of(preset, max_depth=depth, detail=detail)
     found = source.find()
     if found is not None:
         _require_two([picture.file for picture in found])
 
     from pictree._features.projection import learn_projection, projected
     from pictree._tree.fit import fit_tree
-    from pictree._tree.settings import TreeSettings
-
-    settings = TreeSettings.of(preset, depth, detail)
 
     def plan(earlier: Contents | None, run: Run) -> Plan:
         pictures, extracted = read_pictures(found, source, features, run)
         _require_two(pictures.files)
         same = earlier is not None and _are_same(earlier.pictures, pictures)
         # Taken before the words of a model that is joined, so that it is the same once the fit has finished.
-        recipe = recipe_of(extracted.descriptors, pictures.files, pictures.digests, pictures.words, settings, seed)
+        inputs = [pictures.files, pictures.digests, pictures.words, settings, seed]
+        if features.kind == "embeddings":  # whose patches do not follow from the pictures
+            inputs += [recipe_of(extracted.patches.read(row, row + 1)) for row in range(len(pictures.files))]
+        recipe = recipe_of(extracted.descriptors, *inputs)
         if earlier and same and earlier.tree is None:
             words = merged_words(pictures.words, range(len(pictures.files)), earlier.pictures.words)
             pictures = replace(pictures, words=words)

@@ -12,13 +12,12 @@ import xxhash
 import pictree
 from pictree._errors import PictreeError
 from pictree._model.contents import Contents
+from pictree._model.editing import with_names
 from pictree._model.storing import commit
 from pictree._run import Run
 from pictree._store.checkpoints import FolderCheckpoints
 from pictree._store.reader import Stored, read_if_finished
 from pictree._store.writer import writing
-
-PRESETS = ("default", "published")
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def fit_part(part: str, planner: Planner, output: Path | None, overwrite: bool, 
         holding = ("a tree" if part == "tree" else part) if taken else None
         if holding and not (overwrite or resume):
             raise _occupied(output, holding)
-        plan = planner(earlier and earlier.contents, run)
+        plan = planner(earlier.contents if earlier else None, run)
         checkpoints = FolderCheckpoints(output, part, plan.recipe, resume, run.progress)
         recipes = earlier.recipes if earlier else {}
         if resume and earlier and taken and not overwrite and recipes.get(part) == plan.recipe:
@@ -74,9 +73,9 @@ def earlier_model(folder: Path, overwrite: bool) -> Stored | None:
         raise
 
 
-def recipe_of(descriptors: np.ndarray, *inputs: Any) -> str:
+def recipe_of(values: np.ndarray, *inputs: Any) -> str:
     digest = xxhash.xxh3_128(json.dumps([pictree.__version__, *inputs], default=repr).encode())
-    digest.update(np.ascontiguousarray(descriptors).reshape(-1).view(np.uint8).data)
+    digest.update(np.ascontiguousarray(values).reshape(-1).view(np.uint8).data)
     return digest.hexdigest()
 
 
@@ -89,11 +88,10 @@ def seed_of(contents: Contents) -> int:
 
 def with_words_learned(contents: Contents, seed: int, run: Run) -> Contents:
     """`contents` with a tagger and names that follow its pictures' words."""
-    from pictree._words.names import refresh_names
     from pictree._words.tagger import fit_tagger
 
     tagger = fit_tagger(contents.view.descriptors, contents.pictures.words, contents.tree, seed, run)
-    return refresh_names(replace(contents, tagger=tagger))
+    return with_names(replace(contents, tagger=tagger))
 
 
 def _occupied(folder: Path, holding: str) -> PictreeError:

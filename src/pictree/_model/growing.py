@@ -47,12 +47,7 @@ def add(contents: Contents, source: Source, weights: PathLike | None, run: Run) 
         contents = _with_attributes(contents, extracted, second, weights, run)
         contents = _with_tree(contents, extracted, [given.words[picture] for picture in new], seed, run)
         contents = replace(contents, pictures=appended(contents.pictures, given, new), view=_longer(view, extracted))
-    contents = with_words_learned(contents, seed, run)
-    if contents.semantics is None:
-        return contents
-    from pictree._naming.name import extend_semantics
-
-    return extend_semantics(contents)
+    return with_words_learned(contents, seed, run)
 
 
 def known_rows(own: Pictures, given: Pictures) -> list[int]:

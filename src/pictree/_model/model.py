@@ -133,7 +133,7 @@ class Model:
         embeddings: PathLike | None = None,
         weights: PathLike | None = None,
     ) -> pd.DataFrame:
-        """The `top` likeliest words for each new picture, or for the model's own where none is given."""
+        """`top` words for each new picture, likeliest first, or for the model's own where none is given."""
         with self._workplace.run() as run:
             return queries.tag(self._contents, Source(images, embeddings), top, weights, run).to_frame()
 

@@ -17,7 +17,13 @@ DEMO = "demo"  # among the recipes of a demo that nobody has changed, which the 
 def commit(writer: Writer, contents: Contents, recipes: dict[str, str], run: Run) -> Stored:
     from pictree._report.page import render
 
-    return Stored(contents, recipes, writer.commit(contents, recipes, render(contents, run)))
+    report = render(contents, run)
+    try:
+        return Stored(contents, recipes, writer.commit(contents, recipes, report))
+    except OSError as error:
+        raise PictreeError(
+            f"Cannot write the model in {writer.folder}: {error.strerror or error}. What was there is unchanged."
+        ) from error
 
 
 def change(folder: Path, edit: Callable[[Contents], Contents], run: Run, always: bool = False) -> Stored:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -43,11 +42,13 @@ class FolderCheckpoints:
             self.progress.warn("A checkpoint is damaged, so that part of the fit starts again.")
             return None
 
-    def save(self, name: str, arrays: Mapping[str, Any]) -> None:
+    def save(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
         try:
             (self.model / CHECKPOINTS).mkdir(exist_ok=True)
-            with replacing(self._file(name)) as stream:
-                np.savez(stream, **arrays)
+            with replacing(self._file(name)) as stream, zipfile.ZipFile(stream, "w") as archive:
+                for key, array in arrays.items():
+                    with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                        np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
         except OSError as error:  # the fit itself may still succeed
             if not self.failed:
                 self.progress.warn(f"Could not save a checkpoint in {self.model}: {error.strerror or error}.")

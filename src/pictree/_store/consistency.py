@@ -31,6 +31,11 @@ def check_consistency(contents: Contents) -> None:
         embedded = _indices("semantics.embedded", semantics.embedded, 0, count, None)[0]
         size = _shaped("semantics.vectors", semantics.vectors, embedded, None)[1]
         _shaped("semantics.term_vectors", semantics.term_vectors, len(semantics.terms), size)
+        _shaped("semantics.background", semantics.background, None, size)
+        _shaped("semantics.baseline", semantics.baseline, count)
+        _check_space("semantics.space", semantics.space, width)
+        anchors = _indices("semantics.anchors", semantics.anchors, 0, count, None)[0]
+        _shaped("semantics.coefficients", semantics.coefficients, anchors, size)
 
 
 def _check_pictures(pictures: Pictures, count: int) -> None:
