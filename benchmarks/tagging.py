@@ -78,7 +78,14 @@ def compare(data, extracted, kind, top, share=1.0):
         shown = np.argsort(-chances, axis=1, kind="stable")[:, :10]
         stated, right = (np.take_along_axis(table, shown, axis=1).ravel() for table in (chances, truth))
         error = np.abs(np.bincount((stated.clip(0, 0.999) * 10).astype(int), stated - right)).sum() / len(stated)
-        return [name, f1(picked), f1(best(chances)), np.square(chances - truth).sum(axis=1).mean(), error, seconds]
+        return [
+            name,
+            f1(picked),
+            f1(best(chances)),
+            float(np.square(chances - truth).sum(axis=1).mean()),
+            error,
+            seconds,
+        ]
 
     rows = [
         row("pictree", ours, seconds, [[word for word, _ in own] for own in suggest(contents, new, None, top, run)])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections import defaultdict
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -45,14 +46,22 @@ def near_copies(contents: Contents) -> list[list[int]]:
         key = digest if shown[picture] else contents.view.descriptors[picture].tobytes()
         leader[picture] = seen.setdefault(key, picture)
     distinct = np.flatnonzero(shown & (np.array(leader) == np.arange(len(leader))))
-    for one, other in _proposals(contents, _suspects(contents, distinct)):
-        if find(one) != find(other) and _same(pictures.thumbnails[one], pictures.thumbnails[other]):
-            leader[find(other)] = find(one)
+    area = pictures.sizes.astype(np.int64).prod(axis=1)
+
+    @cache
+    def mismatch(one: int, other: int) -> float:
+        shift, detail = _differences(pictures.thumbnails[one], pictures.thumbnails[other])
+        return detail if shift <= _MOST_SHIFT else np.inf
+
+    # Groups join by their largest members, closest pairs first, or a blurred copy would bridge two similar shots.
+    for pair in sorted(_proposals(contents, _suspects(contents, distinct)), key=lambda pair: mismatch(*pair)):
+        one, other = sorted(map(find, pair))
+        if one != other and max(mismatch(*pair), mismatch(one, other)) <= _MOST_MISMATCH:
+            leader[one] = leader[other] = one if area[one] >= area[other] else other
 
     groups = defaultdict(list)
     for picture in range(len(leader)):
         groups[find(picture)].append(picture)
-    area = pictures.sizes.astype(np.int64).prod(axis=1)
     return [sorted(group, key=lambda picture: -area[picture]) for group in groups.values() if len(group) > 1]
 
 
@@ -96,12 +105,7 @@ def _sketch(thumbnail: bytes) -> np.ndarray:
         return np.asarray(image.convert("L").resize((_SKETCH, _SKETCH), Image.Resampling.BOX), np.float32).ravel()
 
 
-def _same(one: bytes, other: bytes) -> bool:
-    shift, mismatch = differences(one, other)
-    return shift <= _MOST_SHIFT and mismatch <= _MOST_MISMATCH
-
-
-def differences(one: bytes, other: bytes) -> tuple[float, float]:
+def _differences(one: bytes, other: bytes) -> tuple[float, float]:
     """The largest gap between mean colours, and the worst mismatch of detail in any region, relative to that detail."""
     with Image.open(io.BytesIO(one)) as first, Image.open(io.BytesIO(other)) as second:
         # Compare well below the resolution of the smaller one, where resampling and compression leave little trace.
