@@ -86,7 +86,7 @@ def test_gibbs_move_grows_the_planted_branches_from_a_single_path():
 
 @pytest.mark.parametrize("path_move", MOVES)
 def test_same_result_on_one_and_two_threads(path_move):
-    data, settings = Planted(300, patches=8), replace(SHORT, path_move=path_move, start_depth=6)
+    data, settings = Planted(300, patches=8), replace(SHORT, path_move=path_move, start_depth=5)
     (trace, summary), (trace_again, summary_again) = fit(data, settings), fit(data, settings, jobs=2)
     assert trace["nodes"].max() > 64  # several pieces of work, by picture and by node
     assert_same([*trace.values(), *summary], [*trace_again.values(), *summary_again])

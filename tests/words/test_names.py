@@ -31,9 +31,14 @@ def test_a_node_lists_its_telling_words_before_its_common_ones():
     assert node_words(contents.tree, contents.pictures.words, 2)[3] == ["dog", "photo"]
 
 
+def test_a_name_keeps_the_order_of_a_caption_and_says_nothing_twice():
+    names = refresh_names(collection({3: ["golf", "course"], 4: ["parking", "parked", "cars"]})).node_names
+    assert texts(names)[3:5] == ["golf, course", "parking, cars"]
+
+
 def test_nodes_without_words_get_no_name():
     names = refresh_names(collection({3: ["dog"], 4: ["cat"]})).node_names
-    assert texts(names)[1:] == ["cat, dog", None, "dog", "cat", None, None]
+    assert texts(names)[1:] == ["dog, cat", None, "dog", "cat", None, None]
     assert refresh_names(collection({})).node_names == [None] * 7
 
 

@@ -120,7 +120,7 @@ def accumulate(
         error = np.float32(0.0)
         for p in range(residuals.shape[1]):
             error += residuals[patch, p] * residuals[patch, p]
-        squared_error += error
+        squared_error += float(error)
         for entry in range(starts[patch], starts[patch + 1]):
             atom, weight = atoms[entry], weights[entry]
             used[atom] += 1

@@ -71,6 +71,11 @@ class BetaProcessDictionaryLearning(ClassNamePrefixFeaturesOutMixin, Transformer
     n_iter_ : int
     """
 
+    components_: np.ndarray
+    n_components_: int
+    _exponent: int  # the kernels see the data divided by 2 to this power
+    _noise: float  # that `transform` assumes, in those units
+
     def __init__(
         self,
         n_components: int = 256,
@@ -160,7 +165,7 @@ class BetaProcessDictionaryLearning(ClassNamePrefixFeaturesOutMixin, Transformer
     def __sklearn_clone__(self) -> BetaProcessDictionaryLearning:
         """A live client cannot be copied, so clones share it."""
         bare = type(self).__new__(type(self))
-        vars(bare).update(vars(self), client=None)
+        bare.__dict__ = {**vars(self), "client": None}
         return BaseEstimator.__sklearn_clone__(bare).set_params(client=self.client)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -48,6 +48,6 @@ class FlatChain:
 
     def summary(self) -> tuple[np.ndarray, np.ndarray]:
         """The mean atoms at unit length, and the share of patches using each in the last sweep; most used first."""
-        atoms = np.where(self._atom_sums.any(axis=1)[:, None], self._atom_sums, self.sampler.atoms)
+        atoms = np.where(self._atom_sums.any(axis=1, keepdims=True), self._atom_sums, self.sampler.atoms)
         order = np.argsort(-self._used, kind="stable")
         return atoms[order] / np.linalg.norm(atoms[order], axis=1)[:, None], self._used[order] / self._patches

@@ -8,9 +8,10 @@ Numba's cache after editing this file.
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+intrinsic: Any = extending.intrinsic  # callers leave out the first argument, which type checkers cannot know
 
 LANES = 64
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)

@@ -85,7 +85,7 @@ def select_atoms(
                     top = max(top, np.int32((bits & ~index_bits) | k))
                 atom = top & index_bits
                 best = np.int32(top & ~index_bits).view(np.float32)
-                price = max(price, _RESOLUTION * best)
+                price = max(price, _RESOLUTION * float(best))
                 if size < most and best > price and drops <= most:
                     chosen[size] = atom
                 else:

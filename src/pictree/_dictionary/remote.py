@@ -29,6 +29,8 @@ from pictree._patches import Patches
 _LONGEST_LOG = 32  # steps; then the codes are fetched, which bounds both the log and a replay
 _MOST_LOSSES = 5  # of one shard in one step: more means that the shard is what kills the workers
 
+_Delivery = tuple[Shard, np.ndarray | None, Held]  # without the patches if the worker has them
+
 
 class _Step(NamedTuple):
     work: Work
@@ -64,7 +66,7 @@ class _Order:
     index: int
     version: int  # that the shard must have to begin with
     steps: list[tuple[Work, Any, Any]]
-    delivery: tuple[Shard, np.ndarray | None, Held] | None  # what to begin with instead; None keeps the values there
+    delivery: _Delivery | None  # what to begin with instead
 
     def __call__(self, shelf: _Shelf) -> Any:
         _blas().limit(limits=1)  # not put back, as other threads of the worker may be in the middle of a shard
@@ -147,7 +149,8 @@ class RemoteShards:
         self._shelves = {home: shelf for home, shelf in self._shelves.items() if home in self._workers}
 
     def _submit(self, index: int) -> Any:
-        shard, log, delivery = self._shards[index], self._log, None
+        shard, log = self._shards[index], self._log
+        delivery: _Delivery | None = None
         if index not in self._homes:
             homes = list(self._homes.values())
             self._homes[index] = min(self._workers, key=lambda home: (homes.count(home) + 1) / self._workers[home])

@@ -24,8 +24,7 @@ class Trial(NamedTuple):
     stand_ins: np.ndarray  # (K, K) how often atom j comes in for atom k
 
     @classmethod
-    def of(cls, correlations: np.ndarray, gram: np.ndarray, price: float) -> tuple[Trial, Codes]:
-        """The trial, and the codes with no atom withheld."""
+    def of(cls, correlations: np.ndarray, gram: np.ndarray, price: float) -> Trial:
         n_atoms = len(gram)
         codes, worth = pursue(correlations, gram, price)
         rows = codes.owners()
@@ -35,13 +34,12 @@ class Trial(NamedTuple):
         entries = without.owners()
         new = ~had[rows[entries], without.atoms]
         pairs = codes.atoms[entries[new]].astype(np.int64) * n_atoms + without.atoms[new]
-        trial = cls(
+        return cls(
             np.bincount(codes.atoms, minlength=n_atoms),
             np.bincount(codes.atoms, worth[rows] - worth_without, n_atoms),
             np.bincount(codes.atoms, np.diff(without.starts) - np.diff(codes.starts)[rows], n_atoms),
             np.bincount(pairs, minlength=n_atoms**2).reshape(n_atoms, n_atoms),
         )
-        return trial, codes
 
     def plus(self, other: Trial) -> Trial:
         return Trial(*map(np.add, self, other))

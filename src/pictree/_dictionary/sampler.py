@@ -55,7 +55,7 @@ class Usage:
 class PatchSampler:
     """Holds the codes, the atoms and both precisions, and redraws them given a `NodePrior`.
 
-    Inside, patches are scaled by a power of two to a mean square near 1. All that goes in or out is in the data's units.
+    Inside, patches are scaled by a power of two to a mean square near 1. What goes in or out is in the data's units.
     """
 
     def __init__(self, patches: Patches, settings: DictionarySettings, seed: int, run: Run) -> None:
@@ -154,7 +154,7 @@ class PatchSampler:
         }
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        """Take up a `state()`. The codes are a CSR matrix with sorted indices; `levels` and `raised_floor` may be left out."""
+        """Take up a `state()`. The codes are CSR with sorted indices; `levels` and `raised_floor` are optional."""
         codes = Codes(
             np.array(state["code_indptr"], np.int64),
             np.array(state["code_indices"], np.uint16),

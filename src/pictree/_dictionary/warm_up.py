@@ -21,7 +21,7 @@ from pictree._dictionary.settings import DictionarySettings
 from pictree._sampling.threads import blocks, in_order
 
 _BATCH = 2048
-_PART = 512  # patches in one piece of threaded work
+_PART = 512  # patches in one piece of a review; a piece of learning is twice that
 _REVIEW_EVERY = 5
 _FIRST_ATOMS = 8
 _SPARSITY = 5.0  # atoms per patch, where the settings name no number
@@ -62,6 +62,10 @@ def warm_up(
 
 
 class _Learner:
+    atoms: np.ndarray
+    gram: np.ndarray
+    inertia: np.ndarray  # W'W of earlier batches, fading; 0 until growth has ended
+
     def __init__(
         self, pool: np.ndarray, settings: DictionarySettings, floor: float, rng: np.random.Generator, jobs: int
     ) -> None:
@@ -111,11 +115,10 @@ class _Learner:
         """Drop the atoms that do not pay for themselves, and while there is time, bring in new ones."""
         batch, atoms = self._batch(), self.atoms
 
-        def attempt(rows: slice) -> tuple[Trial, Codes]:
+        def attempt(rows: slice) -> Trial:
             return Trial.of(batch[rows] @ atoms.T, self.gram, self.price)
 
-        trials, codes = zip(*in_order(attempt, blocks(len(batch), _PART), self.jobs), strict=True)
-        trial = reduce(Trial.plus, trials)
+        trial = reduce(Trial.plus, in_order(attempt, blocks(len(batch), _PART), self.jobs))
         # Describing an atom takes about this many prices, once for the whole pool.
         cost = (0.6 * self.dim + 2.0) * len(batch) / len(self.pool)
         values = trial.loss / self.price - cost - (trial.shortcuts() if self.at_noise else 0.0)

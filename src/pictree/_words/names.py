@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ ROOT_NAME = "all pictures"
 _LONGEST = 36  # characters, past which a name takes no further word that it can do without
 _MOST_WORDS = 3
 _KEPT = 12
+_ENDING = re.compile(r"(?<=\w{3})(?:e?s|e|ed|ing)$")  # "parking, parked" says one thing twice
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,8 @@ def _name_nodes(tree: Tree, words: Sequence[Sequence[str]], names: list[Name | N
 def _options(ranked: list[_Word], said_above: set[str]) -> list[str]:
     """Names for one node: the best first, then longer ones in case a sibling has that."""
     best = ranked[0]
+    stems = [_ENDING.sub("", fold(word.text)) for word in ranked]
+    ranked = [word for at, word in enumerate(ranked) if stems[at] not in stems[:at]]
     if best.score > 0:
         useful = [word for word in ranked if word.score >= 0.3 * best.score]
         strong = [word for word in useful if word.score >= 0.6 * best.score]

@@ -12,7 +12,7 @@ from pictree._sampling.jit import kernel
 from pictree._sampling.streams import open_stream, uniform
 from pictree._tree.published.beta import NEGLIGIBLE, log_add
 from pictree._tree.published.evidence import Evidence, add_row, score_node
-from pictree._tree.published.table import Prior, Table, append_child, count_path, draw_row
+from pictree._tree.published.table import Prior, Table, append_child, count_path, draw_row, int64
 
 
 @kernel
@@ -34,7 +34,7 @@ def move_paths(
         stream, depth, path = open_stream(key, picture), evidence.depth[picture], paths[picture]
         if table.size[0] + depth > len(nodes):
             return row
-        count_path(nodes, path, np.int64(-1))
+        count_path(nodes, path, int64(-1))
 
         # From the root down, queue the nodes that could matter beside an unborn sibling: going deeper only lowers a
         # node's weight. In a shattered tree that leaves few.
@@ -78,5 +78,5 @@ def move_paths(
                 add_row(evidence, picture, level, seen)
                 draw_row(nodes[child]["address"], seen, prior, table.rows[child])
             path[level] = child
-        count_path(nodes, path, np.int64(1))
+        count_path(nodes, path, int64(1))
     return len(scores)

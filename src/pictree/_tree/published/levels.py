@@ -12,7 +12,7 @@ from pictree._sampling.jit import kernel
 from pictree._sampling.streams import open_stream, uniform
 from pictree._tree.published.beta import log_beta
 from pictree._tree.published.evidence import Observed
-from pictree._tree.published.table import Prior, Table, address_of, draw_row, may_exceed, pick_child
+from pictree._tree.published.table import Prior, Table, address_of, draw_row, int64, may_exceed, pick_child
 
 STEP = np.dtype(
     [
@@ -70,7 +70,7 @@ def _extend(steps: np.ndarray, level: int, nodes: np.ndarray, alpha: float, gamm
     """Draw the path's node and level stick at `level` from the prior. The last of `steps` is the cap on depth."""
     above = steps[level - 1]
     first = nodes[above["node"]]["first"] if above["node"] >= 0 else -1
-    node, place = pick_child(nodes, first, np.int64(0), above["address"], gamma, stream)
+    node, place = pick_child(nodes, first, int64(0), above["address"], gamma, stream)
     taken, left = log_beta(stream, 1.0, alpha) if level < len(steps) - 1 else (0.0, -math.inf)
     _set_step(steps, level, node, place, address_of(above["address"], place), taken, left)
 
@@ -137,7 +137,7 @@ def move_levels(
     nodes, width = table.nodes, places.shape[1]
     steps, cumulative = np.empty(width, STEP), np.empty(width)
     usage = np.empty((width, prior.bounds[0]), np.float32)
-    code_starts, code_atoms, zero = observed.code_starts, observed.code_atoms, np.int64(0)
+    code_starts, code_atoms, zero = observed.code_starts, observed.code_atoms, int64(0)
     for picture in range(first, first + len(places)):
         stream, power = open_stream(key, picture), observed.power[picture]
         last = zero
@@ -153,7 +153,7 @@ def move_levels(
             steps[levels[patch]]["patches"] += 1
 
         for patch in range(observed.offsets[picture], observed.offsets[picture + 1]):
-            code, level = code_atoms[code_starts[patch] : code_starts[patch + 1]], np.int64(levels[patch])
+            code, level = code_atoms[code_starts[patch] : code_starts[patch + 1]], int64(levels[patch])
             steps[level]["patches"] -= 1
             others = last
             while others > 0 and steps[others]["patches"] == 0:

@@ -22,6 +22,7 @@ from pictree._tree.published.table import (
     child_at,
     count_path,
     draw_row,
+    int64,
     may_exceed,
     pick_child,
 )
@@ -80,7 +81,7 @@ def _propose(
     address = nodes[0]["address"]
     for level in range(1, len(path)):
         parent = path[level - 1]
-        child, place, found = np.int64(-1), np.int64(0), False
+        child, place, found = int64(-1), int64(0), False
         if parent >= 0:
             child, fan, left = nodes[parent]["first"], fans[parent], uniform(stream)
             while not found and fan["last"] >= 0 and place <= nodes[fan["last"]]["place"]:
@@ -183,14 +184,14 @@ def move_paths(
                 if node >= size:
                     needed -= own[node]
 
-        count_path(nodes, old, np.int64(-1))
-        count_path(nodes, new, np.int64(1))
+        count_path(nodes, old, int64(-1))
+        count_path(nodes, new, int64(1))
         pass_up(nodes, fans, old, own, unborn)
         pass_up(nodes, fans, new, own, unborn)
         if log_excess(nodes, fans, old, old_places) > needed:
             for level in range(length):
                 old[level] = new[level]
         else:
-            count_path(nodes, new, np.int64(-1))
-            count_path(nodes, old, np.int64(1))
+            count_path(nodes, new, int64(-1))
+            count_path(nodes, old, int64(1))
     return len(scores)

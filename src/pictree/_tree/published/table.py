@@ -9,13 +9,17 @@ probability of each word. The log likelihood of anything at the node is a dot pr
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from pictree._sampling.jit import kernel
 from pictree._sampling.streams import log_gamma, mix, open_stream, restart, uniform
 from pictree._tree.published.beta import envelope_of, log_add, log_beta, log_odds, rare_log_odds
+
+# Numba compiles a kernel anew for each literal or narrower integer that it is passed.
+int64 = cast(Callable[[Any], int], np.int64)
 
 NODE = np.dtype(
     [
@@ -39,7 +43,8 @@ class Table(NamedTuple):
     size: np.ndarray  # (1,) int64: how many are in use
 
     def doubled(self) -> "Table":
-        return Table(*(np.concatenate([part, np.zeros_like(part)]) for part in (self.nodes, self.rows)), self.size)
+        nodes, rows = (np.concatenate([part, np.zeros_like(part)]) for part in (self.nodes, self.rows))
+        return Table(nodes, rows, self.size)
 
 
 class Prior(NamedTuple):
@@ -50,12 +55,12 @@ class Prior(NamedTuple):
 
 @kernel
 def address_of(parent_address: int, place: int) -> int:
-    return int(np.int64(mix(mix(np.uint64(parent_address)) + np.uint64(place + 1)) >> np.uint64(1)))
+    return int64(mix(mix(np.uint64(parent_address)) + np.uint64(place + 1)) >> np.uint64(1))
 
 
 @kernel
 def draw_stick(address: int, a: float, b: float) -> tuple[float, float]:
-    return log_beta(open_stream(address, np.int64(-1)), a, b)
+    return log_beta(open_stream(address, int64(-1)), a, b)
 
 
 @kernel
@@ -100,7 +105,7 @@ def may_exceed(address: int, columns: np.ndarray, value: float, prior: Prior, fl
     stream, envelope = open_stream(address, atoms), envelope_of(a, b)
     for atom in columns:
         if atom < atoms and ceiling > floor:
-            restart(stream, address, np.int64(atom))
+            restart(stream, address, int64(atom))
             ceiling -= value * log_add(0.0, -rare_log_odds(stream, a, b, envelope))
     return ceiling > floor
 
@@ -202,7 +207,7 @@ def draw_sticks(nodes: np.ndarray, keep_places: bool, gamma: float) -> tuple[int
         while child >= 0:
             later += nodes[child]["through"]
             child = nodes[child]["next"]
-        child, place, before = nodes[parent]["first"], np.int64(0), 0.0
+        child, place, before = nodes[parent]["first"], int64(0), 0.0
         while child >= 0:
             node = nodes[child]
             node["place"], node["address"] = place, address_of(nodes[parent]["address"], place)
