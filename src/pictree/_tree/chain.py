@@ -15,14 +15,16 @@ from pictree._tree.metric import smooth
 from pictree._tree.observed import Observed
 from pictree._tree.settings import DETAILS, TreeSettings
 from pictree._tree.shape import summary
+from pictree._tree.shape.levels import drop_weak_levels
 from pictree._tree.shape.moves import MOVES
 from pictree._tree.shape.sampler import ShapeSampler, first_ladder
 from pictree._tree.shape.start import k_means_start, ward_start
 from pictree._tree.shape.target import Rules, Shape
 
-P = dict(balance=2.0, node_cost=2.0, child_cost=0.0, leaf_tie=3.0, level_tie=0.0, work=4000)
-SWEEPS = 16
+P = dict(balance=2.0, se=1, leaf_tie=3.0, work=6000)
+SWEEPS = 12
 MOST_CHILDREN = 12
+CHANNELS = 3
 _MOST_DRAWS = 24
 _DICTIONARY = "dictionary."
 
@@ -51,11 +53,11 @@ class TreeChain:
         self.burn_in = self.sweeps // 2
         depth = settings.max_depth or 5
         self.rules = Rules(
-            first_ladder(depth),
+            first_ladder(depth, CHANNELS),
             depth,
             MOST_CHILDREN,
             DETAILS[settings.detail][1],
-            *(P[k] for k in ("balance", "node_cost", "child_cost", "leaf_tie", "level_tie")),
+            *(P[k] for k in ("balance", "leaf_tie")),
         )
         self._draws: list[np.ndarray] = []
 
@@ -65,12 +67,19 @@ class TreeChain:
             self._observe(self.sampler.start())
             self._axes = channels.usage_axes(self._roots())
         vectors = smooth(self._joined(self._channels()), self.observed.ties, 4)
+        if P['se']:
+            vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         start = ward_start if self.settings.start == "graph" else k_means_start
         self.shape = start(vectors, self.rules, rng)
 
     def step(self, sweep: int) -> dict[str, float]:
         rng = generator(self.seed, "tree", sweep)
         shapes, accepted = self._shape_sampler(), np.zeros(len(MOVES), np.int64)
+        if sweep == 0:
+            shapes.climb_ladder()
+        if self.settings.node_moves and sweep in (self.burn_in // 3, 2 * self.burn_in // 3) and sweep < self.burn_in:
+            shapes = drop_weak_levels(shapes)
+            self.rules = shapes.rules
         for _ in range(self._rounds):
             shapes.move_ladder(rng)
             accepted += shapes.round(rng, self.settings.node_moves)
@@ -123,7 +132,9 @@ class TreeChain:
             rng = generator(self.seed, "tree summary")
             shapes = self._shape_sampler()
             plain = self._joined(self._channels(smoothed=False))
-            shape = summary.summarise(shapes, plain, self.observed.ties, self.settings, self._rounds, rng)
+            columns = self.observed.vectors.shape[1] if self.observed.descriptor else 0
+            descriptors, others = plain[:, :columns], plain[:, columns:]
+            shape = summary.summarise(shapes, descriptors, others, self.observed.ties, self.settings, self._rounds, rng)
         return shape, summary.agreement(shape.leaf, self._draws)
 
     @cached_property

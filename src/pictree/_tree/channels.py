@@ -9,7 +9,7 @@ from pictree._geometry.space import principal_axes, spread_rows
 from pictree._patches import Patches
 from pictree._tree.shape.target import Evidence
 
-P = dict(deff=64, noise=0.45, udims=48, floor=4.0, upow=1.0)
+P = dict(deff=64, noise=0.7, udims=48, floor=0.8, sat=0, upow=1.0)
 _WORD_DIMENSIONS = 32
 _WORD_PRECISION = 12.0
 
@@ -73,16 +73,23 @@ def sampling_floor(patches: Patches, descriptors: np.ndarray, vectors: np.ndarra
     missed = np.square(wanted[:, :features] - means @ fitted[:, :features]).sum()
     if features < patches.dim or missed > 0.05 * np.square(wanted[:, :features]).sum():
         return np.zeros(len(counts))
-    worst = [
-        np.linalg.norm((picture[:256] - picture[:256].mean(axis=0)) @ fitted[:, features:], 2) ** 2 / len(picture[:256])
-        for picture in pictures[:: len(pictures) // 64 + 1]
-    ]
-    return P["floor"] * np.median(worst) / counts
+    worst = [_worst_variance(picture[:256] @ fitted[:, features:]) for picture in pictures[:: len(pictures) // 64 + 1]]
+    return P["floor"] * np.mean(worst) / counts
+
+
+def _worst_variance(points: np.ndarray) -> float:
+    """The variance of half of the points along the main axis of the other half."""
+    if len(points) < 4:
+        return 0.0
+    axis = principal_axes(points[::2] - points[::2].mean(axis=0), 1)[0]
+    return float((points[1::2] @ axis).var(axis=0, ddof=1).sum())
 
 
 def usage_roots(counts: sparse.csr_array, patches: np.ndarray) -> sparse.csr_array:
     """The square root of the share of a picture's patches that use each atom."""
-    return (sparse.diags_array(1 / patches) @ counts).sqrt().astype(np.float32)
+    shares = (sparse.diags_array(1 / patches) @ counts).astype(np.float32)
+    shares.data = np.sqrt(shares.data / (1 + P["sat"] * shares.data)) * np.float32(np.sqrt(1 + P["sat"] / 32))
+    return shares
 
 
 def usage_axes(roots: sparse.csr_array) -> np.ndarray:

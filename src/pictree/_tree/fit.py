@@ -135,7 +135,7 @@ def _infer_published(
     )
     first = None
     if settings.start == "graph":
-        rules = Rules(np.zeros(1), settings.max_depth or 5, MOST_CHILDREN, 4, 0, 0, 0, 0, 0)
+        rules = Rules(np.zeros(1), settings.max_depth or 5, MOST_CHILDREN, 4)
         first = tuple(ward_start(pictures.vectors, rules, generator(seed, "tree start")))
     embedded = Space.learn(pictures.descriptors).embed(pictures.descriptors)
     chain = PublishedChain(

@@ -19,7 +19,7 @@ class TreeSettings:
     n_components: int = 256
     n_sweeps: int | None = None  # None: as many as suit the preset
     start: str = "graph"
-    patch_count: float | None = 6.0  # a picture's patches count as this many; None: as all that there are
+    patch_count: float | None = 4.0  # a picture's patches count as this many; None: as all that there are
     n_neighbours: int = 12
     descriptor_weight: float = 1.0
     word_weight: float = 1.0

@@ -33,7 +33,6 @@ from pictree._tree.shape.state import (
     entry,
     lean,
     list_members,
-    tied_under,
     refresh,
     refresh_above,
     refresh_below,
@@ -52,10 +51,12 @@ _FAR = 0.25  # how often a proposal ignores the neighbour graph
 
 
 class Heat(NamedTuple):
-    """Powers on the two parts of the acceptance ratio. Only (1, 1) samples the target; (large, 0) climbs it."""
+    """How moves are made. Only powers of 1 and 1 sample the target; a large one and 0 climb it."""
 
-    target: float = 1.0
-    proposal: float = 1.0
+    target: float = 1.0  # the power on the ratio of the targets
+    proposal: float = 1.0  # and on that of the proposals
+    leaf_effort: float = 48.0  # a move on a leaf with more pictures than this is tried less often, in proportion
+    node_effort: float = 512.0  # likewise on any other node
 
 
 @lean
@@ -72,10 +73,10 @@ def _neighbour(evidence: Evidence, stream: np.ndarray, picture: int) -> int:
 
 @lean
 def _pull(state: State, evidence: Evidence, pictures: np.ndarray, keep: bool) -> int:
-    """Sum in `state.pull` the ties from the marked `pictures` to the others under each node, and count them.
+    """Count the ties that leave the marked `pictures`.
 
-    Column 0 gets their weight. Column 1 gets the chance of reaching the node by following one of them and then picking
-    any node on that path, times their number. Without `keep` the same entries are cleared.
+    `state.pull` gets each node's chance of being picked by `_near_node`, times that count. Without `keep` the same
+    entries are cleared.
     """
     count = 0
     for picture in pictures:
@@ -85,19 +86,17 @@ def _pull(state: State, evidence: Evidence, pictures: np.ndarray, keep: bool) ->
                 node = state.leaf[evidence.tie_ends[tie]]
                 chance = 1.0 / (state.links[node, DEPTH] + 1)
                 while node > 0:
-                    state.pull[node, 0] = state.pull[node, 0] + evidence.tie_weights[tie] if keep else 0.0
-                    state.pull[node, 1] = state.pull[node, 1] + chance if keep else 0.0
+                    state.pull[node] = state.pull[node] + chance if keep else 0.0
                     node = state.links[node, PARENT]
     return count
 
 
 @lean
-def _carry(state: State, node: int, size: int, tied: float, sign: int) -> None:
-    """Count in, or out, at `node` and above, a set of pictures whose ties to the others are in `state.pull`."""
+def _carry(state: State, node: int, size: int) -> None:
+    """Add to the size of `node` and its ancestors."""
     while node > 0:
         touch(state, node)
-        state.links[node, SIZE] += sign * size
-        state.numbers[node, TIED] += sign * (tied + state.pull[node, 0])
+        state.links[node, SIZE] += size
         node = state.links[node, PARENT]
 
 
@@ -115,19 +114,18 @@ def move_picture(state: State, evidence: Evidence, rules: Rules, heat: Heat, str
     if old == new or state.links[old, SIZE] <= rules.min_leaf:
         return False
     back, forth = far * (state.links[old, SIZE] - 1) / others, far * state.links[new, SIZE] / others
-    for tie in range(start, stop):
-        back += (1 - far) / (stop - start) * (state.leaf[evidence.tie_ends[tie]] == old)
-        forth += (1 - far) / (stop - start) * (state.leaf[evidence.tie_ends[tie]] == new)
 
     before = score(state)
-    alone = state.listed[:1]
-    alone[0] = picture
-    mark(state, alone)
-    _pull(state, evidence, alone, np.bool_(True))
     for leaf, sign in ((old, -1), (new, 1)):
-        _carry(state, leaf, len(alone), 0.0, sign)
+        _carry(state, leaf, sign)
         absorb(state, evidence, leaf, picture, float(sign))
-    _pull(state, evidence, alone, np.bool_(False))
+    for tie in range(start, stop):
+        if state.leaf[evidence.tie_ends[tie]] == old:
+            back += (1 - far) / (stop - start)
+            state.numbers[old, TIED] -= evidence.tie_weights[tie]
+        elif state.leaf[evidence.tie_ends[tie]] == new:
+            forth += (1 - far) / (stop - start)
+            state.numbers[new, TIED] += evidence.tie_weights[tie]
     common = _meeting(state, old, new)
     while old != common:
         refresh(state, evidence, rules, old)
@@ -189,7 +187,6 @@ def _insert_above(state: State, node: int) -> int:
     detach(state, node)
     attach(state, node, above)
     state.links[above, SIZE] = state.links[node, SIZE]
-    state.numbers[above, TIED] = state.numbers[node, TIED]
     return above
 
 
@@ -205,8 +202,8 @@ def _lift_only_child(state: State, evidence: Evidence, rules: Rules, node: int) 
 
 
 @lean
-def _tried(stream: np.ndarray, size: int, is_leaf: bool) -> bool:
-    return uniform(stream) * size < (48 if is_leaf else 512)
+def _tried(heat: Heat, stream: np.ndarray, size: int, is_leaf: bool) -> bool:
+    return uniform(stream) * size < (heat.leaf_effort if is_leaf else heat.node_effort)
 
 
 @lean
@@ -220,7 +217,7 @@ def split(state: State, evidence: Evidence, rules: Rules, heat: Heat, stream: np
         room = links[node, DEPTH] < rules.max_depth
     else:
         room = links[node, DEPTH] > 0 and links[links[node, PARENT], WIDTH] < rules.max_children
-    if not room or links[node, SIZE] < 2 * rules.min_leaf or not _tried(stream, links[node, SIZE], is_leaf):
+    if not room or links[node, SIZE] < 2 * rules.min_leaf or not _tried(heat, stream, links[node, SIZE], is_leaf):
         return False
     parts = state.parts[0, : _count_parts(state, node)]
     list_parts(state, node, parts)
@@ -240,9 +237,6 @@ def split(state: State, evidence: Evidence, rules: Rules, heat: Heat, stream: np
             state.listed[staying] = picture
             staying += state.marks[picture] != state.counters[MARK]
         state.numbers[node, TIED] = tied_within(state, evidence, state.listed[:staying])
-    else:
-        state.numbers[new, TIED] = tied_under(state, evidence, new)
-        state.numbers[node, TIED] = tied_under(state, evidence, node)
     refresh(state, evidence, rules, node)
     refresh_above(state, evidence, rules, new)
     forth = log_chance(state, parts, leaving) + (math.log(0.5) if is_leaf else 0.0)
@@ -266,7 +260,7 @@ def merge(state: State, evidence: Evidence, rules: Rules, heat: Heat, stream: np
         return False
     if links[node, WIDTH] + links[gone, WIDTH] > rules.max_children:
         return False
-    if not _tried(stream, links[node, SIZE] + links[gone, SIZE], is_leaf):
+    if not _tried(heat, stream, links[node, SIZE] + links[gone, SIZE], is_leaf):
         return False
     parts = state.parts[0, : _count_parts(state, node) + _count_parts(state, gone)]
     leaving = parts[_count_parts(state, node) :]
@@ -276,7 +270,7 @@ def merge(state: State, evidence: Evidence, rules: Rules, heat: Heat, stream: np
 
     before = score(state)
     _hand_over(state, evidence, leaving, is_leaf, gone, node)
-    state.numbers[node, TIED] = tied_within(state, evidence, parts) if is_leaf else tied_under(state, evidence, node)
+    state.numbers[node, TIED] = tied_within(state, evidence, parts) if is_leaf else 0.0
     remove(state, gone, node)
     _lift_only_child(state, evidence, rules, parent)
     refresh_above(state, evidence, rules, node)
@@ -295,7 +289,7 @@ def add_level(
     """Gather the two siblings that hold two pictures, and perhaps more of their siblings, under a new node."""
     links = state.links
     node = _meeting(state, state.leaf[one], state.leaf[other])
-    if links[node, WIDTH] < 3 or not _tried(stream, links[node, SIZE], np.bool_(False)):
+    if links[node, WIDTH] < 3 or not _tried(heat, stream, links[node, SIZE], np.bool_(False)):
         return False
     parts = state.parts[0, : links[node, WIDTH]]
     list_parts(state, node, parts)
@@ -311,7 +305,6 @@ def add_level(
     new = create(state, node)
     _hand_over(state, evidence, gathered, np.bool_(False), node, new)
     links[node, SIZE] += links[new, SIZE]
-    state.numbers[new, TIED] = tied_under(state, evidence, new)
     refresh_below(state, evidence, rules, new)
     refresh_above(state, evidence, rules, node)
     return _decide(state, heat, stream, before, -log_chance(state, parts, gathered))
@@ -327,7 +320,7 @@ def remove_level(
     parent = links[node, PARENT]
     if links[node, WIDTH] == 0 or parent == 0 or links[parent, WIDTH] + links[node, WIDTH] - 1 > rules.max_children:
         return False
-    if not _tried(stream, links[parent, SIZE], np.bool_(False)):
+    if not _tried(heat, stream, links[parent, SIZE], np.bool_(False)):
         return False
 
     before = score(state)
@@ -372,8 +365,8 @@ def regraft(state: State, evidence: Evidence, rules: Rules, heat: Heat, stream: 
     """
     links = state.links
     node, nodes_before = _any_node(state, stream), state.counters[NODES]
-    parent, size, tied = links[node, PARENT], links[node, SIZE], state.numbers[node, TIED]
-    if parent == 0 or not _tried(stream, size, np.bool_(False)):
+    parent, size = links[node, PARENT], links[node, SIZE]
+    if parent == 0 or not _tried(heat, stream, size, np.bool_(False)):
         return False
 
     before = score(state)
@@ -384,7 +377,7 @@ def regraft(state: State, evidence: Evidence, rules: Rules, heat: Heat, stream: 
     old = _lift_only_child(state, evidence, rules, parent)
     ties = _pull(state, evidence, pictures, np.bool_(True))
     left = old if old == parent else links[old, PARENT]
-    _carry(state, left, size, tied, np.int64(-1))
+    _carry(state, left, -size)
     refresh_above(state, evidence, rules, left)
 
     far = _FAR if ties else 1.0
@@ -398,13 +391,12 @@ def regraft(state: State, evidence: Evidence, rules: Rules, heat: Heat, stream: 
     if not room or (new == old and pair == (old != parent)):
         _pull(state, evidence, pictures, np.bool_(False))
         return finish(state, np.bool_(False))
-    back = far / state.counters[NODES] + (1 - far) * state.pull[old, 1] / max(ties, 1)
-    forth = far / state.counters[NODES] + (1 - far) * state.pull[new, 1] / max(ties, 1)
+    back = far / state.counters[NODES] + (1 - far) * state.pull[old] / max(ties, 1)
+    forth = far / state.counters[NODES] + (1 - far) * state.pull[new] / max(ties, 1)
 
     host = _insert_above(state, new) if pair else new
-    state.pull[host, 0] = state.pull[new, 0]
     attach(state, node, host)
-    _carry(state, host, size, tied, np.int64(1))
+    _carry(state, host, size)
     _pull(state, evidence, pictures, np.bool_(False))
     if pair:
         refresh_below(state, evidence, rules, new)

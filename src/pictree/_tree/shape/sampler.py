@@ -9,13 +9,23 @@ from pictree._tree.shape import moves, state
 from pictree._tree.shape.moves import Heat
 from pictree._tree.shape.target import Evidence, Rules, Shape
 
-P = dict(bal=3.0, tries=(1.0, 0.75, 0.4, 0.5))
+P = dict(tries=(1.0, 0.75, 0.4, 0.5))
 EXACT, CLIMB = Heat(), Heat(1e6, 0.0)
-_LADDER_BALANCE = 3.0
+USUAL_GAP = 0.3  # between two rungs of the ladder
+GAP_SHAPE = 15.0  # of their Gamma prior; with a vaguer one, rungs close up and levels lose their meaning
 
 
-def first_ladder(max_depth: int) -> np.ndarray:
-    return np.arange(max_depth) / max_depth
+def first_ladder(max_depth: int, channels: int) -> np.ndarray:
+    return np.concatenate([-USUAL_GAP * np.arange(max_depth), np.zeros(channels)])
+
+
+def ladder_log_prior(ladder: np.ndarray, max_depth: int) -> float:
+    """The top rung and the channels' factors are standard Normal, and the gaps between rungs Gamma."""
+    gaps = -np.diff(ladder[:max_depth])
+    if (gaps <= 0).any():
+        return -math.inf
+    normal = ladder[0] ** 2 + np.square(ladder[max_depth:]).sum()
+    return float(((GAP_SHAPE - 1) * np.log(gaps) - GAP_SHAPE * gaps / USUAL_GAP).sum() - normal / 2)
 
 
 class ShapeSampler:
@@ -44,19 +54,40 @@ class ShapeSampler:
             accepted[move] = self.move(move, math.ceil(P["tries"][move] * pictures), rng, heat)
         return accepted
 
-    def move_ladder(self, rng: np.random.Generator) -> None:
-        """A random-walk Metropolis step on each rung. The gaps between rungs have a symmetric Dirichlet prior."""
-        ladder, before = self.rules.ladder, self.score
-        for rung in range(1, len(ladder)):
-            low, old, high = ladder[rung - 1], ladder[rung], ladder[rung + 1] if rung + 1 < len(ladder) else 1.0
-            new = old + (high - low) * rng.normal() * 10 ** rng.uniform(-1.5, -0.5)
-            if not low < new < high:
-                continue
-            prior = (P["bal"] - 1) * math.log((new - low) * (high - new) / ((old - low) * (high - old)))
-            ladder[rung] = new
-            after = state.rescore(self.state, self.evidence, self.rules)
-            if math.log(rng.random()) < after - before + prior:
-                before = after
-            else:
-                ladder[rung] = old
-        state.rescore(self.state, self.evidence, self.rules)
+    def move_ladder(self, rng: np.random.Generator, heat: Heat = EXACT) -> None:
+        """A random-walk Metropolis step in each direction."""
+        height = self._ladder_height()
+        for direction in self._directions():
+            step = direction * rng.normal() * 10 ** rng.uniform(-1.7, -0.3)
+            height = self._try_ladder(step, height, math.log(rng.random()) / heat.target)
+        self._ladder_height()
+
+    def climb_ladder(self) -> None:
+        """Move the ladder to about its best. Not a draw: for comparing trees, each at its best."""
+        height = self._ladder_height()
+        for size in (0.5, 0.3, 0.15, 0.05):
+            for direction in self._directions():
+                before, height = height, self._try_ladder(size * direction, height, 0.0)
+                if height == before:
+                    height = self._try_ladder(-size * direction, height, 0.0)
+        self._ladder_height()
+
+    def _directions(self) -> np.ndarray:
+        """Each entry of the ladder alone, and each rung with all those below it."""
+        entries, rungs = len(self.rules.ladder), self.rules.max_depth
+        return np.vstack([np.eye(entries), np.pad(np.triu(np.ones((rungs - 1, rungs))), ((0, 0), (0, entries - rungs)))])
+
+    def _ladder_height(self) -> float:
+        prior = ladder_log_prior(self.rules.ladder, self.rules.max_depth)
+        return prior + state.rescore(self.state, self.evidence, self.rules) if prior > -math.inf else prior
+
+    def _try_ladder(self, step: np.ndarray, height: float, least_gain: float) -> float:
+        """Take a step if it gains enough. The nodes' scores are stale until `_ladder_height` is called again."""
+        ladder = self.rules.ladder
+        before = ladder.copy()
+        ladder += step
+        reached = self._ladder_height()
+        if reached - height > least_gain:
+            return reached
+        ladder[:] = before
+        return height

@@ -1,7 +1,7 @@
-"""Merge leaves that have no gap between them.
+"""A split has to earn its place on the pictures' own vectors, which no neighbour has touched.
 
-The target takes noise to be the same in all directions, so it slices a group that is long in some direction. Slices of
-one bell-shaped cloud lie about 2.7 of their own standard deviations apart, and slices of an even one 3.5.
+Smoothing over neighbours makes clumps out of pure noise, and the target, which takes noise to be the same in all
+directions, slices a group that is long in one. There is a test for each.
 """
 
 import heapq
@@ -12,8 +12,38 @@ from scipy import sparse
 from pictree._geometry.space import spread_rows
 from pictree._tree.shape.target import Shape, tidy
 
-P = dict(gap=3.3)
+P = dict(gap=3.3, few=20, island=0.85, edge=1.2)
 _PARTNERS = 3
+
+
+def is_round(points: np.ndarray) -> bool:
+    """Whether no direction has more variance than round noise would give it: the Marchenko-Pastur edge, and a margin."""
+    centred = points[spread_rows(len(points), 1000)].astype(np.float64)
+    centred -= centred.mean(axis=0)
+    rows, columns = centred.shape
+    sums = np.linalg.eigvalsh(centred @ centred.T if rows < columns else centred.T @ centred)
+    edge = sums.sum() / columns * (1 + np.sqrt(columns / max(rows - 1, 1))) ** 2
+    return columns >= 8 and bool(sums[-1] <= P["edge"] * edge)
+
+
+def collapse_round(shape: Shape, descriptors: np.ndarray, others: np.ndarray) -> Shape:
+    """Make a leaf of each node whose descriptors are round, unless the other channels tell its children apart."""
+    paths, depths = shape.paths()[shape.leaf], shape.depths()
+    leaf = shape.leaf.copy()
+    for depth in range(depths.max()):
+        going_on = np.flatnonzero(depths[leaf] > depth)
+        going_on = going_on[np.argsort(paths[going_on, depth], kind="stable")]
+        for pictures in np.split(going_on, np.flatnonzero(np.diff(paths[going_on, depth])) + 1):
+            if len(pictures) and _gain(others[pictures], paths[pictures, depth + 1]) < 0.5 and is_round(descriptors[pictures]):
+                leaf[pictures] = paths[pictures, depth]
+    return tidy(shape.parent, leaf)
+
+
+def _gain(points: np.ndarray, groups: np.ndarray) -> float:
+    """In nats a picture, of giving each group its own mean."""
+    centre = points.mean(axis=0)
+    parts = (points[groups == group] for group in np.unique(groups))
+    return sum(len(part) * float(np.square(part.mean(axis=0) - centre).sum()) for part in parts) / (2 * len(points))
 
 
 def separation(one: np.ndarray, other: np.ndarray) -> float:
@@ -29,51 +59,67 @@ def separation(one: np.ndarray, other: np.ndarray) -> float:
 
 
 def merge_gapless(shape: Shape, vectors: np.ndarray, ties: sparse.csr_array) -> Shape:
-    """Merge neighbouring leaves, the least separated first, until all stand apart. The smaller joins the larger."""
+    """Make one leaf of each island, a set of leaves with few ties to the rest, that has no gap inside it.
+
+    Leaves that blend into their surroundings stay as they are: there they are the only handle on a crowded region.
+    """
+    leaf = shape.leaf.copy()
+    for host, pictures in _gapless_groups(shape, vectors, ties).items():
+        if (shape.leaf[pictures] != host).any():
+            leaving = ties[pictures]
+            is_island = leaving[:, pictures].sum() >= P["island"] * leaving.sum()
+            if is_island and (2 * len(pictures) > len(leaf) or _directions(vectors[pictures]) < P["few"]):
+                leaf[pictures] = host
+    return tidy(shape.parent, leaf)
+
+
+def _directions(points: np.ndarray) -> float:
+    """How many directions of equal variance the points' variation amounts to."""
+    centred = points[spread_rows(len(points), 300)].astype(np.float64)
+    centred -= centred.mean(axis=0)
+    products = centred @ centred.T
+    total = products.trace()
+    np.fill_diagonal(products, 0)  # lengths would count as shared directions when the points are few
+    return float(total**2 / (np.square(products).sum() + 1e-300))
+
+
+def _gapless_groups(shape: Shape, vectors: np.ndarray, ties: sparse.csr_array) -> dict[int, np.ndarray]:
+    """Merge tied leaves, the least separated first, until all stand apart. The smaller joins the larger."""
     nodes, pictures = len(shape.parent), len(shape.leaf)
     belongs = sparse.csr_array((np.ones(pictures), (shape.leaf, np.arange(pictures))), shape=(nodes, pictures))
     between = (belongs @ ties @ belongs.T).tolil()
-    members = {leaf: belongs.indices[belongs.indptr[leaf] : belongs.indptr[leaf + 1]] for leaf in np.unique(shape.leaf)}
-    touching = {leaf: dict(zip(between.rows[leaf], between.data[leaf], strict=True)) for leaf in members}
-    for leaf in members:
+    leaves = np.unique(shape.leaf).tolist()
+    members = {leaf: belongs.indices[belongs.indptr[leaf] : belongs.indptr[leaf + 1]] for leaf in leaves}
+    touching = {leaf: dict(zip(between.rows[leaf], between.data[leaf], strict=True)) for leaf in leaves}
+    for leaf in leaves:
         touching[leaf].pop(leaf, None)
     pairs: list[tuple[float, int, int, int]] = []
+    measured: set[tuple[int, int, int]] = set()
 
     def offer(leaf: int) -> None:
         for other in heapq.nlargest(_PARTNERS, touching[leaf], key=touching[leaf].__getitem__):
-            offer_pair(leaf, other)
+            size = len(members[leaf]) + len(members[other])
+            pair = min(leaf, other), max(leaf, other), size
+            if pair not in measured:
+                measured.add(pair)
+                sides = (members[leaf], members[other])
+                gap = separation(*(vectors[side[spread_rows(len(side), 8 + 300 * len(side) // size)]] for side in sides))
+                if gap < P["gap"]:
+                    heapq.heappush(pairs, (gap, *pair))
 
-    def offer_pair(leaf: int, other: int) -> None:
-        size = len(members[leaf]) + len(members[other])
-        stride = size // 400 + 1
-        gap = separation(
-            *(
-                vectors[side[spread_rows(len(side), max(len(side) // stride, 8))]]
-                for side in (members[leaf], members[other])
-            )
-        )
-        if gap < P["gap"]:
-            heapq.heappush(pairs, (gap, leaf, other, size))
-
-    merged = True
-    while merged:
-        merged = False
+    count = 0
+    while count != len(members):
+        count = len(members)
         for leaf in members:
             offer(leaf)
         while pairs:
-            _, large, small, size = heapq.heappop(pairs)
-            if large not in members or small not in members or len(members[large]) + len(members[small]) != size:
-                continue
-            if len(members[large]) < len(members[small]):
-                large, small = small, large
-            members[large] = np.concatenate([members[large], members.pop(small)])
-            for other, weight in touching.pop(small).items():
-                del touching[other][small]
-                if other != large:
-                    touching[large][other] = touching[other][large] = touching[large].get(other, 0.0) + weight
-            offer(large)
-            merged = True
-    leaf_of = shape.leaf.copy()
-    for leaf, found in members.items():
-        leaf_of[found] = leaf
-    return tidy(shape.parent, leaf_of)
+            _, one, other, size = heapq.heappop(pairs)
+            if one in members and other in members and len(members[one]) + len(members[other]) == size:
+                small, large = sorted((one, other), key=lambda leaf: len(members[leaf]))
+                members[large] = np.concatenate([members[large], members.pop(small)])
+                for third, weight in touching.pop(small).items():
+                    del touching[third][small]
+                    if third != large:
+                        touching[large][third] = touching[third][large] = touching[large].get(third, 0.0) + weight
+                offer(large)
+    return members

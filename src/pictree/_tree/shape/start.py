@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import linkage
 from pictree._tree.shape.target import Rules, Shape, tidy
 
 _EXACT = 2500  # linkage is quadratic, so a larger group is first divided on a sample
-P = dict(top=5.0, leaf=2.5, fan=2.8)
+P = dict(top=5.0, bend=0.9, leaf=2.5, fan=2.8)
 
 
 def k_means_start(vectors: np.ndarray, rules: Rules, rng: np.random.Generator) -> Shape:
@@ -58,7 +58,7 @@ def _ladder(pictures: int, levels: int, rules: Rules) -> list[int]:
         return []
     levels = int(np.clip(1 + round(math.log(leaves / P["top"], P["fan"])), 1, levels))
     top = max(P["top"], leaves ** (1 / levels))
-    return [round(count) for count in np.geomspace(leaves, top, levels)[::-1]]
+    return [round(top * (leaves / top) ** (step / max(levels - 1, 1)) ** P["bend"]) for step in range(levels)] if levels > 1 else [round(leaves)]
 
 
 def _ward(vectors: np.ndarray) -> np.ndarray:

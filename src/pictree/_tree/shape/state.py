@@ -30,7 +30,7 @@ summing = kernel_with(_nrt=False, fastmath={"reassoc", "contract"}, **_INNER)  #
 
 class State(NamedTuple):
     links: np.ndarray  # (slots, CHILD + max_children) int64
-    numbers: np.ndarray  # (slots, MESSAGE + 2 channels + dimensions) float64; TIED is the weight of the ties inside
+    numbers: np.ndarray  # (slots, MESSAGE + 2 channels + dimensions) float64; TIED: the weight of a leaf's inner ties
     old_links: np.ndarray  # both as they were before the edit in hand, for the slots in `touched`
     old_numbers: np.ndarray
     is_touched: np.ndarray
@@ -46,7 +46,7 @@ class State(NamedTuple):
     chances: np.ndarray  # (pictures,) scratch
     points: np.ndarray  # (3, dimensions) scratch
     queue: np.ndarray  # (slots,) scratch
-    pull: np.ndarray  # (slots, 2) scratch, zero between moves
+    pull: np.ndarray  # (slots,) scratch, zero between moves
 
 
 def build(shape: Shape, evidence: Evidence, rules: Rules) -> State:
@@ -72,7 +72,7 @@ def build(shape: Shape, evidence: Evidence, rules: Rules) -> State:
         chances=np.zeros(pictures),
         points=np.zeros((3, evidence.values.shape[1])),
         queue=np.zeros(slots, np.int64),
-        pull=np.zeros((slots, 2)),
+        pull=np.zeros(slots),
     )
     state.links[:, PARENT] = FREE
     state.links[0, : DEPTH + 1] = -1
@@ -221,13 +221,6 @@ def list_members(state: State, node: int, found: np.ndarray) -> None:
 
 
 @lean
-def tied_under(state: State, evidence: Evidence, node: int) -> float:
-    """The weight of the ties among the pictures under `node`."""
-    list_members(state, node, state.listed)
-    return tied_within(state, evidence, state.listed[: state.links[node, SIZE]])
-
-
-@lean
 def mark(state: State, pictures: np.ndarray) -> None:
     state.counters[MARK] += 1
     for picture in pictures:
@@ -289,25 +282,25 @@ def refresh(state: State, evidence: Evidence, rules: Rules, node: int) -> None:
     links[node, HEIGHT] = 0
     if width == 0:
         allowed = depth <= rules.max_depth and (size >= rules.min_leaf or depth == 0)
-        total = row[TIED] * (rules.leaf_tie + rules.level_tie * (rules.max_depth + 1 - depth))
+        total = row[TIED] * rules.leaf_tie
     else:
         allowed = depth < rules.max_depth and 2 <= width <= rules.max_children
-        total = row[TIED] * rules.level_tie - rules.node_cost - width * rules.child_cost
-        total += math.lgamma(width + 1) + math.lgamma(width * rules.balance) - math.lgamma(size + width * rules.balance)
+        total = math.lgamma(width + 1) + math.lgamma(width * rules.balance) - math.lgamma(size + width * rules.balance)
         total -= width * math.lgamma(rules.balance)
         for child in children:
             total += numbers[child, SCORE] + math.lgamma(links[child, SIZE] + rules.balance)
             links[node, HEIGHT] = max(links[node, HEIGHT], links[child, HEIGHT] + 1)
-    used = rules.ladder[min(depth, rules.max_depth - 1)]
-    used_below = rules.ladder[depth + 1] if depth + 1 < rules.max_depth else 1.0
+    to_leaf = math.exp(rules.ladder[min(depth, rules.max_depth - 1)])
+    to_inner = to_leaf - (math.exp(rules.ladder[depth + 1]) if depth + 1 < rules.max_depth else 0.0)
     for channel in range(channels):
         start, stop = mean_at + evidence.bounds[channel], mean_at + evidence.bounds[channel + 1]
         half_power, mean = evidence.power[channel] / 2, row[start:stop]
+        unit = evidence.spread[channel] * math.exp(rules.ladder[rules.max_depth + channel])
         if width:
             row[MESSAGE + channel] = 0.0
         for child in children:
             if numbers[child, MESSAGE + channel] > 0.0:
-                step = evidence.spread[channel] * ((used_below if links[child, WIDTH] else 1.0) - used)
+                step = unit * (to_inner if links[child, WIDTH] else to_leaf)
                 weight = 1.0 / (1.0 / numbers[child, MESSAGE + channel] + step)
                 total += half_power * (
                     len(mean) * math.log(weight) - weight * numbers[child, MESSAGE + channels + channel]
@@ -345,7 +338,7 @@ def refresh_above(state: State, evidence: Evidence, rules: Rules, node: int) -> 
 
 @entry
 def rescore(state: State, evidence: Evidence, rules: Rules) -> float:
-    """The score after a change to the ladder or the spreads."""
+    """The score after a change to the ladder."""
     refresh_below(state, evidence, rules, state.links[0, CHILD])
     finish(state, np.bool_(True))
     return score(state)
@@ -359,8 +352,9 @@ def _plant(state: State, evidence: Evidence, parent: np.ndarray) -> None:
         node = state.leaf[picture]
         rehouse(state, picture, node)
         absorb(state, evidence, node, picture, 1.0)
+        for tie in range(evidence.tie_offsets[picture], evidence.tie_offsets[picture + 1]):
+            if state.leaf[evidence.tie_ends[tie]] == node:
+                state.numbers[node, TIED] += evidence.tie_weights[tie] / 2
         while node > 0:
             state.links[node, SIZE] += 1
             node = state.links[node, PARENT]
-    for node in range(1, len(parent) + 1):
-        state.numbers[node, TIED] = tied_under(state, evidence, node)

@@ -6,8 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from pictree._tree.settings import TreeSettings
-from pictree._tree.shape.sampler import CLIMB, ShapeSampler
-from pictree._tree.shape.split_test import merge_gapless
+from pictree._tree.shape.levels import drop_weak_levels
+from pictree._tree.shape.moves import LEVEL, REGRAFT
+from pictree._tree.shape.sampler import CLIMB, EXACT, ShapeSampler
+from pictree._tree.shape.split_test import collapse_round, merge_gapless
 from pictree._tree.shape.target import Shape, tidy
 
 _MEDIAN_LEAF = 1.5  # times the smallest leaf allowed
@@ -15,19 +17,36 @@ _MEDIAN_LEAF = 1.5  # times the smallest leaf allowed
 
 def summarise(
     shapes: ShapeSampler,
-    vectors: np.ndarray,
+    descriptors: np.ndarray,
+    others: np.ndarray,
     ties: sparse.csr_array,
     settings: TreeSettings,
     rounds: int,
     rng: np.random.Generator,
 ) -> Shape:
-    """Climb from the last draw to a mode, then take out the splits that are not worth showing."""
+    """Climb from the last draw to a mode, then take out the splits that are not worth showing.
+
+    `descriptors` are unsmoothed, and `others` the remaining channels; either may have no columns.
+    """
+    vectors = np.hstack([descriptors, others])
     for _ in range(2 * rounds):
         shapes.round(rng, settings.node_moves, CLIMB)
     shape = shapes.shape
     if settings.split_test:
-        shape = merge_gapless(shape, vectors, ties)
-    return _sweep_up(shape, vectors, _MEDIAN_LEAF * shapes.rules.min_leaf)
+        shape = merge_gapless(collapse_round(shape, descriptors, others), vectors, ties)
+    shape = _sweep_up(shape, vectors, _MEDIAN_LEAF * shapes.rules.min_leaf)
+    if not settings.node_moves:
+        return shape
+    # With the leaves settled, levels that their fragments had taken up are free again.
+    shapes = drop_weak_levels(ShapeSampler(shape, shapes.evidence, shapes.rules))
+    for heat in [EXACT] * rounds + [CLIMB] * 2:
+        for move in (LEVEL, REGRAFT):
+            shapes.move(move, 800 + 2 * len(shape.parent), rng, heat)
+        if heat == CLIMB:
+            shapes.climb_ladder()
+        else:
+            shapes.move_ladder(rng)
+    return drop_weak_levels(shapes).shape
 
 
 def _sweep_up(shape: Shape, vectors: np.ndarray, median: float) -> Shape:

@@ -17,7 +17,7 @@ class Evidence(NamedTuple):
     values: np.ndarray  # (pictures, dimensions) float32
     bounds: np.ndarray  # (channels + 1,) int64: channel c has columns bounds[c] to bounds[c + 1]
     precision: np.ndarray  # (pictures, channels) float64 of a picture around its leaf's mean; 0 where it has no vector
-    spread: np.ndarray  # (channels,) float64: variance, per dimension, of a leaf's mean around the root's
+    spread: np.ndarray  # (channels,) float64: about the variance, per dimension, of the leaves' means
     power: np.ndarray  # (channels,) float64
     tie_offsets: np.ndarray  # the symmetric neighbour graph in CSR form: int64,
     tie_ends: np.ndarray  # int64
@@ -25,17 +25,16 @@ class Evidence(NamedTuple):
 
 
 class Rules(NamedTuple):
-    """The prior. Costs and rewards are in nats."""
+    """The prior."""
 
-    ladder: np.ndarray  # (max_depth,) float64 rising from 0: the share of `spread` that is used up at each depth
+    # Logs of variances, in units of `Evidence.spread`; the only part that is sampled. First, falling, one for each
+    # depth above the last: of a leaf's mean around that of its ancestor at that depth. Then a factor for each channel.
+    ladder: np.ndarray
     max_depth: int
     max_children: int
     min_leaf: int
-    balance: float  # Dirichlet concentration of each child's share of its parent's pictures
-    node_cost: float  # of an inner node
-    child_cost: float  # of a child
-    leaf_tie: float  # reward for a tie of weight 1 that stays inside a leaf
-    level_tie: float  # and for each level at which it is not cut
+    balance: float = 2.0  # Dirichlet concentration of each child's share of its parent's pictures
+    leaf_tie: float = 3.0  # reward in nats for a tie of weight 1 that stays inside a leaf
 
 
 class Shape(NamedTuple):
