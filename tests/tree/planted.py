@@ -28,7 +28,9 @@ def planted_patches(tree, seed=0, features=48, patches=40, atoms=5, use=0.5, noi
             mix = None if evenness is None else rng.dirichlet(np.full(len(nodes), evenness))
             levels = rng.choice(len(nodes), patches, p=mix)
             codes = (rng.random((patches, atoms)) < use) * np.abs(rng.normal(size=(patches, atoms)))
-            images.append(np.einsum("pk,pkf->pf", codes, dictionary[levels]) + rng.normal(0, noise, (patches, features)))
+            images.append(
+                np.einsum("pk,pkf->pf", codes, dictionary[levels]) + rng.normal(0, noise, (patches, features))
+            )
             paths.append(path)
     order = rng.permutation(len(images))
     return [images[index] for index in order], [paths[index] for index in order]

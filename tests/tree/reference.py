@@ -78,16 +78,19 @@ def log_prior(tree, ties, rules):
         else:
             width, sizes, b = len(node), [len(members(child)) for child in node], rules.balance
             total += lgamma(width + 1) + lgamma(width * b) - lgamma(sum(sizes) + width * b)
-            total += sum(lgamma(size + b) - lgamma(b) for size in sizes)
+            total += sum(lgamma(size + b) - lgamma(b) for size in sizes) - rules.node_cost
     return total
 
 
 def covariance(tree, evidence, rules, channel):
     """Of one column of a channel, given the root's mean, for the pictures that have that channel."""
-    rungs = np.exp(rules.ladder[: rules.max_depth])
+    rungs = np.append(np.exp(rules.ladder[: rules.max_depth]), 0.0)
+    share = 1 / (1 + np.exp(-2 * rules.ladder[-1]))
     shared = np.zeros((len(evidence.values),) * 2)
-    for node, depth in nodes(tree):  # a child overwrites its parent
-        shared[np.ix_(members(node), members(node))] = rungs[0] - (0 if is_leaf(node) else rungs[depth])
+    for node, depth in nodes(tree):
+        if depth:
+            step = rungs[depth - 1] - rungs[depth] + is_leaf(node) * share * rungs[depth]
+            shared[np.ix_(members(node), members(node))] += step
     known = np.flatnonzero(evidence.precision[:, channel])
     unit = evidence.spread[channel] * np.exp(rules.ladder[rules.max_depth + channel])
     return known, unit * shared[np.ix_(known, known)] + np.diag(1 / evidence.precision[known, channel])

@@ -20,8 +20,8 @@ NO_PROPOSAL_RATIO = RIGHT._replace(proposal=0.0)
 
 
 def rules_of(max_depth=3, max_children=4, min_leaf=1, leaf_tie=1.0):
-    ladder = np.array([*(0.2 - 0.7 * np.arange(max_depth)), 0.3, -0.2])
-    return Rules(ladder, max_depth, max_children, min_leaf, 2.0, leaf_tie)
+    ladder = np.array([*(0.2 - 0.7 * np.arange(max_depth)), 0.3, -0.2, 0.1])
+    return Rules(ladder, max_depth, max_children, min_leaf, 2.0, leaf_tie, 0.2)
 
 
 def inner(*children):
@@ -119,7 +119,7 @@ def geweke_gap(tree_heat, ladder_heat):
     def draw(rng):
         top, gap = rng.normal(), rng.gamma(sampler.GAP_SHAPE, sampler.USUAL_GAP / sampler.GAP_SHAPE)
         tree = trees[rng.choice(len(trees), p=chances / chances.sum())]
-        return with_data(tree, np.array([top, top - gap, *rng.normal(size=2)]), rng)
+        return with_data(tree, np.array([top, top - gap, *rng.normal(size=3)]), rng)
 
     def step(state, sweep, rng):
         tree, ladder, values = state
@@ -140,6 +140,7 @@ def geweke_gap(tree_heat, ladder_heat):
             "gap": ladder[0] - ladder[1],
             "first factor": ladder[2],
             "second factor": ladder[3],
+            "share": ladder[4],
             "spread": np.log(values[:, :2].var(axis=0).sum()),
         }
 

@@ -63,6 +63,7 @@ def fit(
     preset: o.Preset = "default",
     max_depth: o.MaxDepth = None,
     detail: o.Detail = "normal",
+    sweeps: o.Sweeps = None,
     seed: o.Seed = 0,
     name: Annotated[bool, o.option("--name", "Then run `pictree name` (an 800 MB download).", panel="Naming")] = False,
     vocabulary: o.Vocabulary = None,
@@ -85,7 +86,7 @@ def fit(
     _check_naming(name, vocabulary, exact, name_weights)
     folder = as_path(output)
     source, choice = Source(images, embeddings, words, folder_words), FeatureChoice(features, size, weights, precision)
-    planner = tree_planner(source, choice, preset, max_depth, detail, seed)
+    planner = tree_planner(source, choice, preset, max_depth, detail, seed, sweeps)
     with working(quiet, jobs, device, scheduler) as run, _resumable(run):
         contents = fit_part("tree", planner, folder, overwrite, resume, run).contents
         if name and contents.semantics is None:

@@ -116,7 +116,7 @@ def scan_atoms(
             for start in range(0, len(gram), LANES):
                 waiting = above(correlations, row, bars, start)
                 while waiting:
-                    atom = np.uint64(start + lowest_bit(waiting))
+                    atom = np.uint64(start + lowest_bit(waiting))  # type: ignore[assignment]
                     later = ~(waiting ^ (waiting - one))
                     before, weight = old[atom], np.float32(0.0)
                     old[atom] = 0.0

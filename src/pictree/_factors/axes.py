@@ -19,7 +19,7 @@ POLISHING_PASSES = 8
 
 def sparse_axes(data: np.ndarray, settings: FactorSettings, rng: np.random.Generator) -> tuple[State, float]:
     """A state of centred `data`, and the noise variance at which its weakest attribute would begin to blur."""
-    state = State.empty(*data.shape, settings.noise)
+    state = State.empty(len(data), data.shape[1], settings.noise)
     least = max(settings.noise_floor, 1e-9)
     if settings.noise == "feature" and len(data) > 2 * data.shape[1]:
         # What the other features cannot predict of each. Without it, a noisy feature would become an attribute.
@@ -68,7 +68,7 @@ def count_above_noise(variances: np.ndarray, total: float, rows: int, features: 
 def _axes_above_noise(data: np.ndarray, floor: float, known: bool) -> np.ndarray:
     axes, variances = principal_axes(data, min(data.shape))
     total = 0.0 if known else float(variances.sum())
-    return axes.T[: count_above_noise(variances, total, *data.shape, floor)]
+    return axes.T[: count_above_noise(variances, total, len(data), data.shape[1], floor)]
 
 
 def _rotate_to_sparse(white: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -27,8 +27,8 @@ def replace_own(state: State, data: np.ndarray, settings: FactorSettings, rng: n
     """Offer each row a new set of own attributes in place of its present one. Returns the number born."""
     size, rate = len(data), state.alpha / len(data)
     own = np.flatnonzero(state.counts() == 1)
-    owners, columns = np.nonzero(state.strengths[:, own])
-    own = own[columns]
+    owners, which = np.nonzero(state.strengths[:, own])
+    own = own[which]
     old_count = np.bincount(owners, minlength=size)
     old_energy = np.bincount(owners, state.strengths[owners, own] ** 2, size)
 

@@ -20,7 +20,7 @@ class FactorChain:
 
     def __init__(self, data: np.ndarray, settings: FactorSettings, seed: int, jobs: int) -> None:
         self.data, self.settings, self.seed, self.jobs = data, settings, seed, jobs
-        self.now = State.empty(*data.shape, settings.noise)
+        self.now = State.empty(len(data), data.shape[1], settings.noise)
         self.sums: dict[str, np.ndarray] = {}
 
     def start(self) -> None:

@@ -25,7 +25,7 @@ CLEARLY_ON = 9.0  # a strength's square, in units of its noise
 
 def first_state(data: np.ndarray, settings: FactorSettings, rng: np.random.Generator, jobs: int) -> State:
     if not settings.grow:
-        state = State.empty(*data.shape, settings.noise)
+        state = State.empty(len(data), data.shape[1], settings.noise)
         conditionals.draw_noise(state, data, settings, rng, jobs)
         return state
     if len(data) <= MOST_ROWS:

@@ -1,5 +1,7 @@
 """Nearest neighbours among unit vectors: exact while that is quicker, then from an HNSW index."""
 
+from typing import Any
+
 import numpy as np
 
 from pictree._sampling.threads import blocks, in_order, serial_blas
@@ -47,7 +49,7 @@ def _approximate(vectors: np.ndarray, queries: np.ndarray, k: int, jobs: int) ->
     index = Index(ndim=vectors.shape[1], metric="ip", dtype="f32", expansion_add=48, expansion_search=max(48, 2 * k))
     # On several threads the graph would depend on their timing.
     index.add(np.arange(len(vectors)), np.ascontiguousarray(vectors, np.float32), threads=1)
-    matches = index.search(np.ascontiguousarray(queries, np.float32), k, threads=jobs)
+    matches: Any = index.search(np.ascontiguousarray(queries, np.float32), k, threads=jobs)
     indices, cosines = matches.keys.astype(np.int64), 1 - matches.distances
     short = np.flatnonzero(matches.counts < k)
     if len(short):

@@ -27,6 +27,7 @@ def fit(
     preset: str = "default",
     max_depth: int | None = None,
     detail: str = "normal",
+    sweeps: int | None = None,
     seed: int | None = None,
     output: PathLike | None = None,
     overwrite: bool = False,
@@ -48,7 +49,7 @@ def fit(
     from pictree._model.fit_tree import tree_planner
 
     source, choice = Source(images, embeddings, words, folder_words), FeatureChoice(features, size, weights, precision)
-    planner = tree_planner(source, choice, preset, max_depth, detail, _seed(seed, random_state))
+    planner = tree_planner(source, choice, preset, max_depth, detail, _seed(seed, random_state), sweeps)
     workplace = Workplace(_either("jobs", jobs, "n_jobs", n_jobs), device, scheduler, progress)
     return _fitted("tree", planner, output, overwrite, resume, workplace)
 

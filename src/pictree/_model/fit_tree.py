@@ -21,12 +21,14 @@ def tree_planner(
     max_depth: int | None = None,
     detail: str = "normal",
     seed: int = 0,
+    sweeps: int | None = None,
 ) -> Planner:
     """Checks the options and finds the pictures at once, before any folder is made."""
     features = choice.settings(source)
     seed = whole_number("The seed", seed, 0)
     depth = None if max_depth is None else whole_number("The greatest depth", max_depth, 1)
-    settings = TreeSettings.of(preset, max_depth=depth, detail=detail)
+    length = None if sweeps is None else whole_number("The number of sweeps", sweeps, 1)
+    settings = TreeSettings.of(preset, max_depth=depth, detail=detail, n_sweeps=length)
     found = source.find()
     if found is not None:
         _require_two([picture.file for picture in found])

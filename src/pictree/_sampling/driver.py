@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from pictree._run import Run
+from pictree._sampling.jit import announcing_compilation
 from pictree._sampling.threads import serial_blas
 
 Trace = dict[str, np.ndarray]
@@ -35,7 +36,7 @@ def drive(chain: Chain, sweeps: int, run: Run, name: str, label: str) -> Trace:
     """Run `chain` to `sweeps` sweeps, going on from the checkpoint `name` if there is one."""
     saved = run.checkpoints.load(name) if run.checkpoints else None
     trace: dict[str, list[float]] = {}
-    with serial_blas(), run.progress.task(label, sweeps) as advance:
+    with serial_blas(), announcing_compilation(run.progress.say), run.progress.task(label, sweeps) as advance:
         if saved is None:
             chain.start()
         else:

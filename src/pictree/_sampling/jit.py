@@ -1,9 +1,11 @@
 """One way to compile: serial, free of the GIL, cached. Parallel work runs such kernels on Python threads."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,3 +25,21 @@ def kernel_with(**options: Any) -> Callable[[F], F]:
 
 def kernel(function: F) -> F:
     return kernel_with()(function)
+
+
+class _FirstCompilation(event.Listener):
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self._say, self._said = say, False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self._said:
+            self._said = True
+            self._say("Compiling the sampler, which takes up to a minute. Later runs skip this.")
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+def announcing_compilation(say: Callable[[str], None]) -> AbstractContextManager[None]:
+    """Explain the pause if a kernel turns out not to be in Numba's cache."""
+    return event.install_listener("numba:compile", _FirstCompilation(say))

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from pictree._dictionary.sampler import NodePrior, PatchSampler, Usage
 from pictree._dictionary.usage_prior import draw_usage
+from pictree._geometry.space import unit_rows
 from pictree._sampling.streams import generator
 from pictree._tree import channels
 from pictree._tree.metric import smooth
@@ -21,20 +22,20 @@ from pictree._tree.shape.sampler import ShapeSampler, first_ladder
 from pictree._tree.shape.start import k_means_start, ward_start
 from pictree._tree.shape.target import Rules, Shape
 
-P = dict(balance=2.0, se=1, leaf_tie=3.0, work=6000)
 SWEEPS = 12
 MOST_CHILDREN = 12
 CHANNELS = 3
 _MOST_DRAWS = 24
+_WORK = 6000  # pictures times rounds, in a sweep
 _DICTIONARY = "dictionary."
 
 
 @dataclass(frozen=True)
 class _Counts:
-    """Patches by picture and level: `using` (pictures * L, atoms) those that use each atom, `patches` (pictures, L) all."""
+    """Patches by picture and level."""
 
-    using: sparse.csr_array
-    patches: np.ndarray
+    using: sparse.csr_array  # (pictures * L, atoms): those that use each atom
+    patches: np.ndarray  # (pictures, L): all
 
     def by(self, group: np.ndarray, groups: int) -> sparse.csr_array:
         """`using`, summed by the (pictures, L) `group` of each row."""
@@ -50,15 +51,9 @@ class TreeChain:
     def __init__(self, observed: Observed, sampler: PatchSampler | None, settings: TreeSettings, seed: int) -> None:
         self.observed, self.sampler, self.settings, self.seed = observed, sampler, settings, seed
         self.sweeps = SWEEPS if settings.n_sweeps is None else settings.n_sweeps
-        self.burn_in = self.sweeps // 2
+        self.burn_in = self.sweeps // 3
         depth = settings.max_depth or 5
-        self.rules = Rules(
-            first_ladder(depth, CHANNELS),
-            depth,
-            MOST_CHILDREN,
-            DETAILS[settings.detail][1],
-            *(P[k] for k in ("balance", "leaf_tie")),
-        )
+        self.rules = Rules(first_ladder(depth, CHANNELS), depth, MOST_CHILDREN, DETAILS[settings.detail][1])
         self._draws: list[np.ndarray] = []
 
     def start(self) -> None:
@@ -66,9 +61,7 @@ class TreeChain:
         if self.sampler:
             self._observe(self.sampler.start())
             self._axes = channels.usage_axes(self._roots())
-        vectors = smooth(self._joined(self._channels()), self.observed.ties, 4)
-        if P['se']:
-            vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        vectors = unit_rows(smooth(self._joined(self._channels()), self.observed.ties, 4))
         start = ward_start if self.settings.start == "graph" else k_means_start
         self.shape = start(vectors, self.rules, rng)
 
@@ -77,7 +70,7 @@ class TreeChain:
         shapes, accepted = self._shape_sampler(), np.zeros(len(MOVES), np.int64)
         if sweep == 0:
             shapes.climb_ladder()
-        if self.settings.node_moves and sweep in (self.burn_in // 3, 2 * self.burn_in // 3) and sweep < self.burn_in:
+        if self.settings.node_moves and sweep in (self.burn_in // 2, self.burn_in - 1) and sweep < self.burn_in:
             shapes = drop_weak_levels(shapes)
             self.rules = shapes.rules
         for _ in range(self._rounds):
@@ -140,7 +133,7 @@ class TreeChain:
     @cached_property
     def _rounds(self) -> int:
         """A small collection has few moves to a round, so it gets more rounds."""
-        return int(np.clip(round(P["work"] / len(self.shape.leaf)), 1, 12))
+        return int(np.clip(round(_WORK / len(self.shape.leaf)), 1, 12))
 
     def _observe(self, usage: Usage) -> None:
         self._counts = _Counts(usage.counts, usage.patches)
@@ -166,7 +159,7 @@ class TreeChain:
         return ShapeSampler(self.shape, channels.evidence_of(self._channels(), self.observed.ties), self.rules)
 
     def _node_prior(self, sampler: PatchSampler, rng: np.random.Generator) -> NodePrior:
-        """Draw each node's usage and each picture's mix of levels. A patch below the end of a new path counts at its end."""
+        """Draw each node's usage and each picture's mix of levels. A patch below a new path's end counts at the end."""
         nodes, paths = len(self.shape.parent), self.shape.paths()[self.shape.leaf]
         lengths = (paths >= 0).sum(axis=1)
         patches = self._counts.patches

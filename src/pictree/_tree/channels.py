@@ -9,7 +9,10 @@ from pictree._geometry.space import principal_axes, spread_rows
 from pictree._patches import Patches
 from pictree._tree.shape.target import Evidence
 
-P = dict(deff=64, noise=0.7, udims=48, floor=0.8, sat=0, upow=1.0)
+_COUNTED_DIMENSIONS = 64  # a descriptor's dimensions are far from independent, so they count as this many at most
+_SMOOTHED_NOISE = 0.7  # the share of a picture's noise that is taken to outlast the smoothing
+_USAGE_DIMENSIONS = 48
+_ENOUGH_PATCHES = 16  # with fewer, usage is a coarse copy of the descriptor, and counts less
 _WORD_DIMENSIONS = 32
 _WORD_PRECISION = 12.0
 
@@ -51,8 +54,9 @@ def descriptor_channel(
     dimensions = vectors.shape[1]
     variance = squares[:, :6].mean(axis=1) / (2 * dimensions) if squares.size else np.ones(len(vectors))
     typical = max(float(np.median(variance)), 1e-6 / dimensions)
-    variance = np.maximum((P["noise"] if smoothed else 1.0) * np.clip(variance, typical / 3, typical * 3), floor)
-    return Channel(vectors, 1 / (noise * variance.astype(np.float64)), weight * min(1.0, P["deff"] / dimensions))
+    variance = np.maximum((_SMOOTHED_NOISE if smoothed else 1.0) * np.clip(variance, typical / 3, typical * 3), floor)
+    power = weight * min(1.0, _COUNTED_DIMENSIONS / dimensions)
+    return Channel(vectors, 1 / (noise * variance.astype(np.float64)), power)
 
 
 def sampling_floor(patches: Patches, descriptors: np.ndarray, vectors: np.ndarray) -> np.ndarray:
@@ -74,7 +78,7 @@ def sampling_floor(patches: Patches, descriptors: np.ndarray, vectors: np.ndarra
     if features < patches.dim or missed > 0.05 * np.square(wanted[:, :features]).sum():
         return np.zeros(len(counts))
     worst = [_worst_variance(picture[:256] @ fitted[:, features:]) for picture in pictures[:: len(pictures) // 64 + 1]]
-    return P["floor"] * np.mean(worst) / counts
+    return 0.8 * np.mean(worst) / counts
 
 
 def _worst_variance(points: np.ndarray) -> float:
@@ -87,14 +91,12 @@ def _worst_variance(points: np.ndarray) -> float:
 
 def usage_roots(counts: sparse.csr_array, patches: np.ndarray) -> sparse.csr_array:
     """The square root of the share of a picture's patches that use each atom."""
-    shares = (sparse.diags_array(1 / patches) @ counts).astype(np.float32)
-    shares.data = np.sqrt(shares.data / (1 + P["sat"] * shares.data)) * np.float32(np.sqrt(1 + P["sat"] / 32))
-    return shares
+    return (sparse.diags_array(1 / patches) @ counts).astype(np.float32).sqrt()
 
 
 def usage_axes(roots: sparse.csr_array) -> np.ndarray:
     sample = roots[spread_rows(roots.shape[0], 4096)].toarray().astype(np.float64)
-    axes, _ = principal_axes(sample - sample.mean(axis=0), P["udims"])
+    axes, _ = principal_axes(sample - sample.mean(axis=0), _USAGE_DIMENSIONS)
     return axes.astype(np.float32) if axes.size else np.zeros((roots.shape[1], 1), np.float32)
 
 
@@ -103,7 +105,7 @@ def usage_channel(
 ) -> Channel:
     """The root of a share among n independent patches has a variance of about 1 / 4n, whatever the share."""
     counted = patches if patch_count is None else np.minimum(patches / 4, patch_count)
-    return Channel(roots @ axes, 4.0 * counted / noise, P["upow"])
+    return Channel(roots @ axes, 4.0 * counted / noise, min(1.0, float(np.median(patches)) / _ENOUGH_PATCHES))
 
 
 def blank_channel(pictures: int) -> Channel:

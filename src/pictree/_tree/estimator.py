@@ -34,10 +34,11 @@ class NestedDictionaryLearning(BaseEstimator):
     n_components : int
         The most atoms.
     n_sweeps : int or None
-        The length of the chain; the first half is burn-in. With 0, the default preset returns its start.
+        The length of the chain; a third of it is burn-in, or half when published. With 0,
+        the default preset returns its start.
     start : "graph", "kmeans" or None
     patch_count : float or None
-        How many independent patches an image counts as: 6 by default, and all of them when published.
+        How many independent patches an image counts as: 2 by default, and all of them when published.
     n_neighbours : int or None
         How many similar images each is tied to: 12 by default, and none when published.
     descriptor_weight, word_weight : float or None

@@ -136,7 +136,7 @@ def _infer_published(
     first = None
     if settings.start == "graph":
         rules = Rules(np.zeros(1), settings.max_depth or 5, MOST_CHILDREN, 4)
-        first = tuple(ward_start(pictures.vectors, rules, generator(seed, "tree start")))
+        first = ward_start(pictures.vectors, rules, generator(seed, "tree start"))
     embedded = Space.learn(pictures.descriptors).embed(pictures.descriptors)
     chain = PublishedChain(
         sampler, embedded, pictures.words, own, seed, run, extra_words=neighbour_words if k else None, first_tree=first

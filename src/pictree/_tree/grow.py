@@ -20,7 +20,7 @@ from pictree._tree.record import Placement, Tree
 from pictree._tree.settings import DETAILS, TreeSettings
 from pictree._tree.shape.target import Shape
 
-P = dict(strange=1.25)
+_STRANGE = 1.25  # how many times the usual squared distance a picture must be from the fitted ones to be novel
 
 
 def grow(
@@ -108,7 +108,7 @@ def _novel(seen: place.Sighting, among: tuple[np.ndarray, np.ndarray], reach: np
     to_old, to_new = place.reach_of(seen.squares) + 1e-9, place.reach_of(among[1][:, : fewest - 1]) + 1e-9
     clues = np.log(np.column_stack([to_old / (reach[seen.neighbours].mean(axis=1) + 1e-9), to_old / to_new]))
     clues = (clues + smooth(np.clip(clues, -1, 1), tie_graph(*among), 3)) / 2
-    novel = np.flatnonzero((clues.min(axis=1) > np.log(P["strange"])) & (seen.copy_of < 0))
+    novel = np.flatnonzero((clues.min(axis=1) > np.log(_STRANGE)) & (seen.copy_of < 0))
     return novel if len(novel) >= fewest else novel[:0]
 
 

@@ -6,34 +6,32 @@ from scipy import sparse
 from pictree._geometry.neighbours import nearest
 from pictree._geometry.space import Space, principal_axes, spread_rows
 
-P = dict(dims=256, reg=0.1, k1=8, a=0.85, rounds=1, regn=0.0)
 _SAMPLE = 6000
+_DIMENSIONS = 256
+_GUIDE_DIMENSIONS = 96  # of the half-whitened space in which the first neighbours are found
+_GUIDE_NEIGHBOURS = 8
+_RIDGE = 0.1  # times the mean variance of the differences, so that quiet directions are not blown up
 
 
 def learn_metric(descriptors: np.ndarray, jobs: int) -> Space:
     """Whiten the differences between neighbours, which are mostly pose, light and noise, so that subjects stand out."""
     sample = descriptors[spread_rows(len(descriptors), _SAMPLE)].astype(np.float64)
     centre = sample.mean(axis=0)
-    axes, variances = principal_axes(sample - centre, min(P["dims"], max(2, len(sample) * 2 // 3)))
+    axes, variances = principal_axes(sample - centre, min(_DIMENSIONS, max(2, len(sample) * 2 // 3)))
     if not len(variances):
         return Space(centre.astype(np.float32), np.zeros((len(centre), 1), np.float32))
     scores = (sample - centre) @ axes
-    plain = _even_lengths(_unit_scale(scores))
-    guide = scores[:, :96] / variances[:96] ** 0.25
-    for _ in range(P["rounds"]):
-        ties = tie_graph(*neighbours_of(_even_lengths(_unit_scale(guide)).astype(np.float32), P["k1"], jobs))
-        differences = plain - smooth(plain, ties, 2)
-        within, turn = np.linalg.eigh(differences.T @ differences)
-        turn /= np.sqrt(
-            np.maximum(within, 0) + (P["reg"] + P["regn"] * len(within) / len(sample)) * within.mean() + 1e-12
-        )
-        guide = scores @ turn
-    return Space(centre.astype(np.float32), (axes @ turn / _root_mean_square(guide)).astype(np.float32))
+    plain = even_lengths(_unit_scale(scores))
+    guide = even_lengths(_unit_scale(scores[:, :_GUIDE_DIMENSIONS] / variances[:_GUIDE_DIMENSIONS] ** 0.25))
+    differences = plain - smooth(plain, tie_graph(*neighbours_of(guide.astype(np.float32), _GUIDE_NEIGHBOURS, jobs)), 2)
+    within, turn = np.linalg.eigh(differences.T @ differences)
+    turn /= np.sqrt(np.maximum(within, 0) + _RIDGE * within.mean() + 1e-12)
+    return Space(centre.astype(np.float32), (axes @ turn / _root_mean_square(scores @ turn)).astype(np.float32))
 
 
 def measure(space: Space, descriptors: np.ndarray) -> np.ndarray:
     """Float32 rows of about length 1, to be compared by Euclidean distance."""
-    return _even_lengths(space.project(descriptors))
+    return even_lengths(space.project(descriptors))
 
 
 def _root_mean_square(vectors: np.ndarray) -> float:
@@ -44,9 +42,9 @@ def _unit_scale(vectors: np.ndarray) -> np.ndarray:
     return vectors / _root_mean_square(vectors)
 
 
-def _even_lengths(vectors: np.ndarray) -> np.ndarray:
+def even_lengths(vectors: np.ndarray) -> np.ndarray:
     """Draw lengths towards 1. Among many dimensions the direction says the most; among few, the length matters too."""
-    strength = P["a"] * min(1.0, vectors.shape[1] / 48) ** 2
+    strength = 0.85 * min(1.0, vectors.shape[1] / 48) ** 2
     return vectors / np.sqrt(strength * np.einsum("ij,ij->i", vectors, vectors) + 1 - strength)[:, None]
 
 

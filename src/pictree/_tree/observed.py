@@ -7,11 +7,12 @@ from scipy import sparse
 
 from pictree._inputs.words.text import fold
 from pictree._tree.channels import Channel, descriptor_channel, word_channel
-from pictree._tree.metric import _even_lengths, smooth, tie_graph
+from pictree._tree.metric import even_lengths, smooth, tie_graph
 from pictree._tree.settings import DETAILS, TreeSettings
 
-P = dict(pre=3, even=1, up=1.5)
 SHOWN_NEIGHBOURS = 12
+_SMOOTHING_STEPS = 4
+_STRETCH = 1.5  # smoothing shortens vectors; this brings them back to about length 1
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def observe(
         order = np.argsort(squares, axis=1, kind="stable")
         indices, squares = np.take_along_axis(indices, order, axis=1), np.take_along_axis(squares, order, axis=1)
     ties = tie_graph(indices[:, : settings.n_neighbours], squares[:, : settings.n_neighbours])
-    smoothed = replace(descriptor, values=_even_lengths(smooth(vectors, ties, P["pre"]) * P["up"]) if P["even"] else smooth(vectors, ties, P["pre"]))
+    smoothed = replace(descriptor, values=even_lengths(_STRETCH * smooth(vectors, ties, _SMOOTHING_STEPS)))
     return Observed(vectors, ties, smoothed if settings.descriptor_weight else None, words)
 
 

@@ -19,7 +19,7 @@ class TreeSettings:
     n_components: int = 256
     n_sweeps: int | None = None  # None: as many as suit the preset
     start: str = "graph"
-    patch_count: float | None = 4.0  # a picture's patches count as this many; None: as all that there are
+    patch_count: float | None = 2.0  # a picture's patches count as this many; None: as all that there are
     n_neighbours: int = 12
     descriptor_weight: float = 1.0
     word_weight: float = 1.0
@@ -47,7 +47,7 @@ class TreeSettings:
         }
         for name, (least, most) in ranges.items():
             value = getattr(self, name)
-            if value is not None and not (isinstance(value, numbers.Integral) and least <= value <= most):
+            if value is not None and not (isinstance(value, numbers.Integral) and least <= int(value) <= most):
                 raise PictreeError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
         for name in ("patch_count", "descriptor_weight", "word_weight"):
             value = getattr(self, name)

@@ -28,11 +28,12 @@ from pictree._tree.shape.state import (
     attach,
     create,
     detach,
-    finish,
-    mark,
     entry,
+    finish,
+    flag,
     lean,
     list_members,
+    mark,
     refresh,
     refresh_above,
     refresh_below,
@@ -289,7 +290,7 @@ def add_level(
     """Gather the two siblings that hold two pictures, and perhaps more of their siblings, under a new node."""
     links = state.links
     node = _meeting(state, state.leaf[one], state.leaf[other])
-    if links[node, WIDTH] < 3 or not _tried(heat, stream, links[node, SIZE], np.bool_(False)):
+    if links[node, WIDTH] < 3 or not _tried(heat, stream, links[node, SIZE], flag(False)):
         return False
     parts = state.parts[0, : links[node, WIDTH]]
     list_parts(state, node, parts)
@@ -303,7 +304,7 @@ def add_level(
 
     before = score(state)
     new = create(state, node)
-    _hand_over(state, evidence, gathered, np.bool_(False), node, new)
+    _hand_over(state, evidence, gathered, flag(False), node, new)
     links[node, SIZE] += links[new, SIZE]
     refresh_below(state, evidence, rules, new)
     refresh_above(state, evidence, rules, node)
@@ -320,7 +321,7 @@ def remove_level(
     parent = links[node, PARENT]
     if links[node, WIDTH] == 0 or parent == 0 or links[parent, WIDTH] + links[node, WIDTH] - 1 > rules.max_children:
         return False
-    if not _tried(heat, stream, links[parent, SIZE], np.bool_(False)):
+    if not _tried(heat, stream, links[parent, SIZE], flag(False)):
         return False
 
     before = score(state)
@@ -366,7 +367,7 @@ def regraft(state: State, evidence: Evidence, rules: Rules, heat: Heat, stream: 
     links = state.links
     node, nodes_before = _any_node(state, stream), state.counters[NODES]
     parent, size = links[node, PARENT], links[node, SIZE]
-    if parent == 0 or not _tried(heat, stream, size, np.bool_(False)):
+    if parent == 0 or not _tried(heat, stream, size, flag(False)):
         return False
 
     before = score(state)
@@ -375,7 +376,7 @@ def regraft(state: State, evidence: Evidence, rules: Rules, heat: Heat, stream: 
     mark(state, pictures)
     detach(state, node)
     old = _lift_only_child(state, evidence, rules, parent)
-    ties = _pull(state, evidence, pictures, np.bool_(True))
+    ties = _pull(state, evidence, pictures, flag(True))
     left = old if old == parent else links[old, PARENT]
     _carry(state, left, -size)
     refresh_above(state, evidence, rules, left)
@@ -389,15 +390,15 @@ def regraft(state: State, evidence: Evidence, rules: Rules, heat: Heat, stream: 
     room = links[new, DEPTH] + links[new, HEIGHT] < rules.max_depth if pair else links[new, WIDTH] > 0
     room = room and above == 0 and links[new, DEPTH] + links[node, HEIGHT] < rules.max_depth
     if not room or (new == old and pair == (old != parent)):
-        _pull(state, evidence, pictures, np.bool_(False))
-        return finish(state, np.bool_(False))
+        _pull(state, evidence, pictures, flag(False))
+        return finish(state, flag(False))
     back = far / state.counters[NODES] + (1 - far) * state.pull[old] / max(ties, 1)
     forth = far / state.counters[NODES] + (1 - far) * state.pull[new] / max(ties, 1)
 
     host = _insert_above(state, new) if pair else new
     attach(state, node, host)
     _carry(state, host, size)
-    _pull(state, evidence, pictures, np.bool_(False))
+    _pull(state, evidence, pictures, flag(False))
     if pair:
         refresh_below(state, evidence, rules, new)
     if links[node, DEPTH] != links[host, DEPTH] + 1:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pictree._sampling.streams import uniform
-from pictree._tree.shape.state import CHILD, WIDTH, State, blend, lean, list_members, summing
+from pictree._tree.shape.state import CHILD, WIDTH, State, blend, flag, lean, list_members, summing
 from pictree._tree.shape.target import Evidence
 
 
@@ -64,7 +64,7 @@ def halve(
 def gather(state: State, evidence: Evidence, stream: np.ndarray, nodes: np.ndarray, first: int, second: int) -> None:
     """Set each node's chance of joining `first` and `second`: high within a random multiple of their distance."""
     one, other, point = state.points[0], state.points[1], state.points[2]
-    is_picture = np.bool_(False)
+    is_picture = flag(False)
     _read(state, evidence, first, is_picture, one)
     _read(state, evidence, second, is_picture, other)
     limit = (1 + 3 * uniform(stream)) * _distance(one, other)

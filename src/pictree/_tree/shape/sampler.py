@@ -9,18 +9,19 @@ from pictree._tree.shape import moves, state
 from pictree._tree.shape.moves import Heat
 from pictree._tree.shape.target import Evidence, Rules, Shape
 
-P = dict(tries=(1.0, 0.75, 0.4, 0.5))
 EXACT, CLIMB = Heat(), Heat(1e6, 0.0)
-USUAL_GAP = 0.3  # between two rungs of the ladder
-GAP_SHAPE = 15.0  # of their Gamma prior; with a vaguer one, rungs close up and levels lose their meaning
+USUAL_GAP = 0.45  # between two rungs of the ladder
+GAP_SHAPE = 15.0  # of the gaps' Gamma prior; under a vaguer one, rungs close up and levels lose their meaning
+_FIRST_GAP = 0.3
+_TRIES = 1.0, 0.75, 0.4, 0.5  # of each of `moves.MOVES` in a round, for each picture
 
 
 def first_ladder(max_depth: int, channels: int) -> np.ndarray:
-    return np.concatenate([-USUAL_GAP * np.arange(max_depth), np.zeros(channels)])
+    return np.concatenate([-_FIRST_GAP * np.arange(max_depth), np.zeros(channels), [1.0]])
 
 
 def ladder_log_prior(ladder: np.ndarray, max_depth: int) -> float:
-    """The top rung and the channels' factors are standard Normal, and the gaps between rungs Gamma."""
+    """The gaps between rungs are Gamma; the top rung and the entries after the rungs are standard Normal."""
     gaps = -np.diff(ladder[:max_depth])
     if (gaps <= 0).any():
         return -math.inf
@@ -51,42 +52,45 @@ class ShapeSampler:
         """Offer every picture a move, try as many moves on nodes, and return how many of each kind were accepted."""
         pictures, accepted = len(self.state.leaf), np.zeros(len(moves.MOVES), np.int64)
         for move in range(len(moves.MOVES) if node_moves else 1):
-            accepted[move] = self.move(move, math.ceil(P["tries"][move] * pictures), rng, heat)
+            accepted[move] = self.move(move, math.ceil(_TRIES[move] * pictures), rng, heat)
         return accepted
 
     def move_ladder(self, rng: np.random.Generator, heat: Heat = EXACT) -> None:
         """A random-walk Metropolis step in each direction."""
-        height = self._ladder_height()
+        height = self.height()
         for direction in self._directions():
             step = direction * rng.normal() * 10 ** rng.uniform(-1.7, -0.3)
             height = self._try_ladder(step, height, math.log(rng.random()) / heat.target)
-        self._ladder_height()
+        self.height()
 
     def climb_ladder(self) -> None:
         """Move the ladder to about its best. Not a draw: for comparing trees, each at its best."""
-        height = self._ladder_height()
+        height = self.height()
         for size in (0.5, 0.3, 0.15, 0.05):
             for direction in self._directions():
                 before, height = height, self._try_ladder(size * direction, height, 0.0)
                 if height == before:
                     height = self._try_ladder(-size * direction, height, 0.0)
-        self._ladder_height()
+        self.height()
 
     def _directions(self) -> np.ndarray:
         """Each entry of the ladder alone, and each rung with all those below it."""
         entries, rungs = len(self.rules.ladder), self.rules.max_depth
-        return np.vstack([np.eye(entries), np.pad(np.triu(np.ones((rungs - 1, rungs))), ((0, 0), (0, entries - rungs)))])
+        return np.vstack(
+            [np.eye(entries), np.pad(np.triu(np.ones((rungs - 1, rungs))), ((0, 0), (0, entries - rungs)))]
+        )
 
-    def _ladder_height(self) -> float:
+    def height(self) -> float:
+        """The log target with the ladder's prior. It brings the nodes' scores up to date with the ladder."""
         prior = ladder_log_prior(self.rules.ladder, self.rules.max_depth)
         return prior + state.rescore(self.state, self.evidence, self.rules) if prior > -math.inf else prior
 
     def _try_ladder(self, step: np.ndarray, height: float, least_gain: float) -> float:
-        """Take a step if it gains enough. The nodes' scores are stale until `_ladder_height` is called again."""
+        """Take a step if it gains enough. The nodes' scores are stale until `height` is called again."""
         ladder = self.rules.ladder
         before = ladder.copy()
         ladder += step
-        reached = self._ladder_height()
+        reached = self.height()
         if reached - height > least_gain:
             return reached
         ladder[:] = before

@@ -12,18 +12,21 @@ from scipy import sparse
 from pictree._geometry.space import spread_rows
 from pictree._tree.shape.target import Shape, tidy
 
-P = dict(gap=3.3, few=20, island=0.85, edge=1.2)
+_EDGE = 1.2  # the margin on the Marchenko-Pastur edge
+_GAP = 3.3  # standard deviations; the two halves of one Normal are 2.65 apart, and those of a uniform 3.46
+_ISLAND = 0.85  # the share of its ties that an island keeps inside
+_FEW_DIRECTIONS = 20  # with more, a small island's leaves differ by more than a gap can show
 _PARTNERS = 3
 
 
 def is_round(points: np.ndarray) -> bool:
-    """Whether no direction has more variance than round noise would give it: the Marchenko-Pastur edge, and a margin."""
+    """Whether no direction has more variance than round noise would give it."""
     centred = points[spread_rows(len(points), 1000)].astype(np.float64)
     centred -= centred.mean(axis=0)
     rows, columns = centred.shape
     sums = np.linalg.eigvalsh(centred @ centred.T if rows < columns else centred.T @ centred)
     edge = sums.sum() / columns * (1 + np.sqrt(columns / max(rows - 1, 1))) ** 2
-    return columns >= 8 and bool(sums[-1] <= P["edge"] * edge)
+    return columns >= 8 and bool(sums[-1] <= _EDGE * edge)
 
 
 def collapse_round(shape: Shape, descriptors: np.ndarray, others: np.ndarray) -> Shape:
@@ -34,7 +37,11 @@ def collapse_round(shape: Shape, descriptors: np.ndarray, others: np.ndarray) ->
         going_on = np.flatnonzero(depths[leaf] > depth)
         going_on = going_on[np.argsort(paths[going_on, depth], kind="stable")]
         for pictures in np.split(going_on, np.flatnonzero(np.diff(paths[going_on, depth])) + 1):
-            if len(pictures) and _gain(others[pictures], paths[pictures, depth + 1]) < 0.5 and is_round(descriptors[pictures]):
+            if (
+                len(pictures)
+                and _gain(others[pictures], paths[pictures, depth + 1]) < 0.5
+                and is_round(descriptors[pictures])
+            ):
                 leaf[pictures] = paths[pictures, depth]
     return tidy(shape.parent, leaf)
 
@@ -67,8 +74,8 @@ def merge_gapless(shape: Shape, vectors: np.ndarray, ties: sparse.csr_array) -> 
     for host, pictures in _gapless_groups(shape, vectors, ties).items():
         if (shape.leaf[pictures] != host).any():
             leaving = ties[pictures]
-            is_island = leaving[:, pictures].sum() >= P["island"] * leaving.sum()
-            if is_island and (2 * len(pictures) > len(leaf) or _directions(vectors[pictures]) < P["few"]):
+            is_island = leaving[:, pictures].sum() >= _ISLAND * leaving.sum()
+            if is_island and (2 * len(pictures) > len(leaf) or _directions(vectors[pictures]) < _FEW_DIRECTIONS):
                 leaf[pictures] = host
     return tidy(shape.parent, leaf)
 
@@ -103,8 +110,10 @@ def _gapless_groups(shape: Shape, vectors: np.ndarray, ties: sparse.csr_array) -
             if pair not in measured:
                 measured.add(pair)
                 sides = (members[leaf], members[other])
-                gap = separation(*(vectors[side[spread_rows(len(side), 8 + 300 * len(side) // size)]] for side in sides))
-                if gap < P["gap"]:
+                gap = separation(
+                    *(vectors[side[spread_rows(len(side), 8 + 300 * len(side) // size)]] for side in sides)
+                )
+                if gap < _GAP:
                     heapq.heappush(pairs, (gap, *pair))
 
     count = 0

@@ -1,4 +1,4 @@
-"""Where the chain starts: Ward's linkage of graph-smoothed vectors, cut at a ladder of heights."""
+"""Where the chain starts: Ward's linkage of graph-smoothed vectors, cut once for each level."""
 
 import math
 
@@ -8,7 +8,9 @@ from scipy.cluster.hierarchy import linkage
 from pictree._tree.shape.target import Rules, Shape, tidy
 
 _EXACT = 2500  # linkage is quadratic, so a larger group is first divided on a sample
-P = dict(top=5.0, bend=0.9, leaf=2.5, fan=2.8)
+_TOP = 5  # groups at the first level
+_FAN = 2.8  # children of a later node
+_LEAF = 2.5  # pictures in a leaf, in smallest leaves
 
 
 def k_means_start(vectors: np.ndarray, rules: Rules, rng: np.random.Generator) -> Shape:
@@ -32,7 +34,7 @@ def ward_start(vectors: np.ndarray, rules: Rules, rng: np.random.Generator) -> S
     leaf = np.zeros(len(vectors), np.int64)
     pending = [(0, np.arange(len(vectors)), rules.max_depth)]
     for top, pictures, levels in pending:
-        counts = _ladder(len(pictures), levels, rules)
+        counts = _group_counts(len(pictures), levels, rules)
         if not counts:
             continue
         sample = np.sort(rng.permutation(len(pictures))[:_EXACT])
@@ -44,21 +46,23 @@ def ward_start(vectors: np.ndarray, rules: Rules, rng: np.random.Generator) -> S
             centres = np.stack([vectors[pictures[sample[ends == end]]].mean(axis=0) for end in range(1, len(below))])
             nearest = 1 + (vectors[pictures] @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1)
             nearest[sample] = ends
-            pending += [(ids[end], pictures[nearest == end], levels - 1) for end in range(1, len(below))]  # noqa: B909
+            pending += [(ids[end], pictures[nearest == end], levels - 1) for end in range(1, len(below))]
             leaf[pictures] = ids[nearest]
         elif not sampled:
             leaf[pictures] = ids[ends]
     return tidy(np.array(parent), leaf)
 
 
-def _ladder(pictures: int, levels: int, rules: Rules) -> list[int]:
+def _group_counts(pictures: int, levels: int, rules: Rules) -> list[int]:
     """How many groups to cut at each level."""
-    leaves = pictures / (P["leaf"] * max(rules.min_leaf, 2))
+    leaves = pictures / (_LEAF * max(rules.min_leaf, 2))
     if levels == 0 or leaves < 1.5:
         return []
-    levels = int(np.clip(1 + round(math.log(leaves / P["top"], P["fan"])), 1, levels))
-    top = max(P["top"], leaves ** (1 / levels))
-    return [round(top * (leaves / top) ** (step / max(levels - 1, 1)) ** P["bend"]) for step in range(levels)] if levels > 1 else [round(leaves)]
+    levels = int(np.clip(1 + round(math.log(leaves / _TOP, _FAN)), 1, levels))
+    top = max(_TOP, leaves ** (1 / levels))
+    if levels == 1:
+        return [round(leaves)]
+    return [round(top * (leaves / top) ** (step / (levels - 1)) ** 0.9) for step in range(levels)]
 
 
 def _ward(vectors: np.ndarray) -> np.ndarray:
@@ -90,10 +94,14 @@ def _cut(merges: np.ndarray, counts: list[int], rules: Rules) -> tuple[np.ndarra
         lowest = 2 * points - min(count, points)  # the merges from here up are undone
         following = []
         for cluster in level:
-            parts, whole = [cluster], []
+            parts = [cluster]
+            whole: list[int] = []
             while parts and max(parts) >= lowest and len(parts) + len(whole) < rules.max_children:
                 parts.remove(highest := max(parts))
-                parts += halves(highest) or whole.append(highest) or []
+                if split := halves(highest):
+                    parts += split
+                else:
+                    whole.append(highest)
             parts += whole
             if len(parts) == 1:
                 following.append(cluster)

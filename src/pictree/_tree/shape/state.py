@@ -5,7 +5,8 @@ the paths that it touches. Slot 0 stands above the root, which lets the root be 
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -26,6 +27,7 @@ _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 entry = kernel_with(_nrt=False)
 lean = kernel_with(_nrt=False, **_INNER)
 summing = kernel_with(_nrt=False, fastmath={"reassoc", "contract"}, **_INNER)  # for finite numbers; vectorises
+flag = cast(Callable[[bool], bool], np.bool_)  # Numba would compile a callee once more for a literal True or False
 
 
 class State(NamedTuple):
@@ -286,12 +288,13 @@ def refresh(state: State, evidence: Evidence, rules: Rules, node: int) -> None:
     else:
         allowed = depth < rules.max_depth and 2 <= width <= rules.max_children
         total = math.lgamma(width + 1) + math.lgamma(width * rules.balance) - math.lgamma(size + width * rules.balance)
-        total -= width * math.lgamma(rules.balance)
+        total -= width * math.lgamma(rules.balance) + rules.node_cost
         for child in children:
             total += numbers[child, SCORE] + math.lgamma(links[child, SIZE] + rules.balance)
             links[node, HEIGHT] = max(links[node, HEIGHT], links[child, HEIGHT] + 1)
-    to_leaf = math.exp(rules.ladder[min(depth, rules.max_depth - 1)])
-    to_inner = to_leaf - (math.exp(rules.ladder[depth + 1]) if depth + 1 < rules.max_depth else 0.0)
+    rest = math.exp(rules.ladder[depth + 1]) if depth + 1 < rules.max_depth else 0.0
+    to_inner = math.exp(rules.ladder[min(depth, rules.max_depth - 1)]) - rest
+    to_leaf = to_inner + rest / (1.0 + math.exp(-2.0 * rules.ladder[-1]))
     for channel in range(channels):
         start, stop = mean_at + evidence.bounds[channel], mean_at + evidence.bounds[channel + 1]
         half_power, mean = evidence.power[channel] / 2, row[start:stop]
@@ -340,7 +343,7 @@ def refresh_above(state: State, evidence: Evidence, rules: Rules, node: int) -> 
 def rescore(state: State, evidence: Evidence, rules: Rules) -> float:
     """The score after a change to the ladder."""
     refresh_below(state, evidence, rules, state.links[0, CHILD])
-    finish(state, np.bool_(True))
+    finish(state, flag(True))
     return score(state)
 
 

@@ -6,9 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from pictree._tree.settings import TreeSettings
-from pictree._tree.shape.levels import drop_weak_levels
-from pictree._tree.shape.moves import LEVEL, REGRAFT
-from pictree._tree.shape.sampler import CLIMB, EXACT, ShapeSampler
+from pictree._tree.shape.levels import arrange
+from pictree._tree.shape.sampler import CLIMB, ShapeSampler
 from pictree._tree.shape.split_test import collapse_round, merge_gapless
 from pictree._tree.shape.target import Shape, tidy
 
@@ -38,15 +37,7 @@ def summarise(
     if not settings.node_moves:
         return shape
     # With the leaves settled, levels that their fragments had taken up are free again.
-    shapes = drop_weak_levels(ShapeSampler(shape, shapes.evidence, shapes.rules))
-    for heat in [EXACT] * rounds + [CLIMB] * 2:
-        for move in (LEVEL, REGRAFT):
-            shapes.move(move, 800 + 2 * len(shape.parent), rng, heat)
-        if heat == CLIMB:
-            shapes.climb_ladder()
-        else:
-            shapes.move_ladder(rng)
-    return drop_weak_levels(shapes).shape
+    return arrange(shape, shapes.evidence, shapes.rules, rng)
 
 
 def _sweep_up(shape: Shape, vectors: np.ndarray, median: float) -> Shape:

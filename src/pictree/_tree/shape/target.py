@@ -27,14 +27,16 @@ class Evidence(NamedTuple):
 class Rules(NamedTuple):
     """The prior."""
 
-    # Logs of variances, in units of `Evidence.spread`; the only part that is sampled. First, falling, one for each
-    # depth above the last: of a leaf's mean around that of its ancestor at that depth. Then a factor for each channel.
+    # The only part that is sampled. First the rungs, one for each depth above the last, falling: the log variance, in
+    # units of `Evidence.spread`, of a deepest leaf's mean around its ancestor's at that depth. Then a log factor on all
+    # of them for each channel. Last, half the logit of the share of the remaining variance that a shallower leaf takes.
     ladder: np.ndarray
     max_depth: int
     max_children: int
     min_leaf: int
     balance: float = 2.0  # Dirichlet concentration of each child's share of its parent's pictures
     leaf_tie: float = 3.0  # reward in nats for a tie of weight 1 that stays inside a leaf
+    node_cost: float = 0.0  # in nats, of each inner node; only the summary sets it
 
 
 class Shape(NamedTuple):
