@@ -28,11 +28,16 @@ def attributes(request):
     return fit(DESCRIPTORS[:300], request.param)
 
 
-def test_planted_attributes_are_found_in_new_pictures(attributes):
-    strengths = score(attributes, DESCRIPTORS[300:])
-    for truth in PLANTED.strengths[300:].T:
-        assert max(roc_auc_score(truth > 0, column) for column in strengths.T) > 0.95
-    assert PLANTED.worst_cosine(attributes.components) > 0.85
+@pytest.mark.parametrize(("preset", "kind"), [("default", "positive"), ("default", "signed"), ("published", "signed")])
+def test_planted_attributes_are_found_in_new_pictures(preset, kind):
+    """The published model has no offset, so it cannot have strengths of one sign."""
+    planted = plant(rows=400, features=60, count=8, share=0.15, noise=0.5, kind=kind)
+    descriptors = (planted.data + 3).astype(np.float16)
+    attributes = fit(descriptors[:300], preset)
+    strengths = score(attributes, descriptors[300:])
+    for truth in planted.strengths[300:].T:
+        assert max(roc_auc_score(truth > 0, column) for column in np.vstack([strengths.T, -strengths.T])) > 0.95
+    assert planted.worst_cosine(attributes.components) > 0.85
     assert len(attributes.components) <= 16
     assert (np.diff(shares(attributes)) <= 0).all()
 

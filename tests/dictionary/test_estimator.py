@@ -36,7 +36,8 @@ def test_planted_atoms_their_number_and_the_noise_are_recovered(n_components, da
     atoms, _, patches = planted(**data)
     model = BetaProcessDictionaryLearning(n_components, random_state=0).fit(patches)
     assert (atoms @ model.components_[: model.n_components_].T).max(axis=1).min() > 0.99
-    assert model.n_components_ <= 1.25 * len(atoms)
+    assert np.count_nonzero(model.usage_ > 0.005) == len(atoms)
+    assert model.n_components_ <= 1.5 * len(atoms)
     assert model.noise_variance_**0.5 == pytest.approx(data.get("noise", 0.02), rel=0.25)
 
 

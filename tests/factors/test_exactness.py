@@ -117,7 +117,7 @@ def test_geweke(model):
 )
 def test_geweke_rejects_a_wrong_conditional(monkeypatch, module, name, wrong):
     monkeypatch.setattr(module, name, wrong)
-    gap = geweke_gap("isotropic")
+    gap = geweke_gap("isotropic", 2 * SWEEPS)
     assert gap.sigmas > DIFFERS, gap
 
 

@@ -10,7 +10,7 @@ from pictree._networks import dinov2, siglip
 from pictree._networks.weights import WeightsUnavailable
 from pictree._run import Progress, Run
 
-_REASON = "parity tests need PyTorch and transformers: pip install 'pictree[parity]'"
+_REASON = "parity tests need PyTorch and transformers: python scripts/test.py --parity"
 torch = pytest.importorskip("torch", reason=_REASON)
 transformers = pytest.importorskip("transformers", reason=_REASON)
 
@@ -38,6 +38,11 @@ def folder_of(release):
         pytest.skip(str(error))
 
 
+def published_part(kind, release):
+    """From the hub, as pictree itself does not fetch these files."""
+    return kind.from_pretrained(release.repository, revision=release.revision)
+
+
 def cosines(ours, theirs):
     return (ours * theirs).sum(axis=-1) / np.linalg.norm(ours, axis=-1) / np.linalg.norm(theirs, axis=-1)
 
@@ -45,7 +50,7 @@ def cosines(ours, theirs):
 @pytest.mark.parametrize("size", [168, 98])
 def test_dinov2_matches_transformers(size):
     folder, cat = folder_of(dinov2.RELEASE), Image.fromarray(data.chelsea())
-    published = transformers.BitImageProcessorPil.from_pretrained(folder)
+    published = published_part(transformers.BitImageProcessorPil, dinov2.RELEASE)
     square = cat.resize((size, size), Image.Resampling.BICUBIC)
     pixels = published(square, do_resize=False, do_center_crop=False, return_tensors="pt")
     with torch.inference_mode():
@@ -59,16 +64,14 @@ def test_dinov2_matches_transformers(size):
 def test_siglip_tokenises_and_pads_as_transformers_does():
     pytest.importorskip("sentencepiece", reason=_REASON)
     folder_of(siglip.RELEASE)
-    published = transformers.SiglipTokenizer.from_pretrained(
-        siglip.RELEASE.repository, revision=siglip.RELEASE.revision
-    )
+    published = published_part(transformers.SiglipTokenizer, siglip.RELEASE)
     theirs = published(TEXTS, padding="max_length", truncation=True)["input_ids"]
     assert siglip.Siglip(None, Run()).tokenize(TEXTS).tolist() == theirs
 
 
 def test_siglip_matches_transformers():
     folder, cat = folder_of(siglip.RELEASE), Image.fromarray(data.chelsea())
-    pixels = transformers.SiglipImageProcessorPil.from_pretrained(folder)(cat, return_tensors="pt")
+    pixels = published_part(transformers.SiglipImageProcessorPil, siglip.RELEASE)(cat, return_tensors="pt")
     ids = torch.from_numpy(siglip.Siglip(None, Run()).tokenize(TEXTS[:2]))
     with torch.inference_mode():
         output = transformers.AutoModel.from_pretrained(folder)(input_ids=ids, **pixels)

@@ -32,8 +32,8 @@ def test_a_node_lists_its_telling_words_before_its_common_ones():
 
 
 def test_a_name_keeps_the_order_of_a_caption_and_says_nothing_twice():
-    names = refresh_names(collection({3: ["golf", "course"], 4: ["parking", "parked", "cars"]})).node_names
-    assert texts(names)[3:5] == ["golf, course", "parking, cars"]
+    names = refresh_names(collection({3: ["golf", "course"], 5: ["parking", "parked", "cars"]})).node_names
+    assert texts(names)[1:3] == ["golf, course", "parking, cars"]
 
 
 def test_nodes_without_words_get_no_name():

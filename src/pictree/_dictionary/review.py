@@ -11,6 +11,7 @@ from pictree._dictionary.codes import Codes
 from pictree._dictionary.pursuit import pursue
 
 _RELIANCE = 0.25  # an atom relies on those that replace it in this share of its uses
+_TWIN = 0.9  # and is the twin of one that replaces it in this share
 # What naming an atom costs a patch beyond the price, in prices: for any atom, and per unit of log(1 / usage).
 _BLEND, _RARITY = 0.2, 0.2
 
@@ -48,10 +49,12 @@ class Trial(NamedTuple):
         """The prices that each atom only seems to save.
 
         A blend of two true atoms spares some patches one atom, but it is rare, and rare atoms are dearer to name.
+        Twins share out their patches' noise, but saying which of the two is meant costs more than that gains.
         """
         typical = (self.used**2).sum() / max(self.used.sum(), 1)
         dearer = self.used * (_BLEND + _RARITY * np.log(np.maximum(typical / np.maximum(self.used, 1), 1.0)))
-        return np.clip(self.extra, 0.0, dearer)
+        has_twin = self.stand_ins.max(axis=1) > _TWIN * self.used
+        return np.maximum(np.clip(self.extra, 0.0, dearer), _BLEND * self.used * has_twin)
 
     def survivors(self, values: np.ndarray, room: int) -> np.ndarray:
         """The atoms to keep, best first: those of positive value, at most `room` of them, and at least one.

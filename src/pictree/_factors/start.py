@@ -93,10 +93,15 @@ def evidence(state: State, data: np.ndarray) -> np.ndarray:
     by_row, by_feature = state.noise_parts()
     weighted = state.loadings * by_feature
     shares, gain = state.counts() / (len(data) + 1), np.zeros(len(weighted))
+    best_row = np.zeros(len(weighted))
     for part in blocks(len(data), BLOCK_ROWS):
         weight = by_row[part, None] * (weighted * state.loadings).sum(axis=1)
         pull = by_row[part, None] * (state.residual(data, part) @ weighted.T) + weight * state.strengths[part]
-        gain += _fit_alone(pull, weight, state.precisions, shares)[3]
+        log_odds, _, _, gained = _fit_alone(pull, weight, state.precisions, shares)
+        gain += gained
+        best_row = np.maximum(best_row, log_odds.max(axis=0))
+    if len(state.noise) > 1:  # one row's own noise and an attribute that only it has are the same thing
+        gain -= best_row
     return gain - _cost(by_row @ state.strengths**2, state.loadings, by_feature)
 
 

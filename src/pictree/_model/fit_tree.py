@@ -13,6 +13,8 @@ from pictree._model.reading import FeatureChoice, Source, merged_words, read_pic
 from pictree._run import Run
 from pictree._tree.settings import TreeSettings
 
+_NO_GROUPS = "No groups were found, as the pictures are too few or nothing clearly divides them"
+
 
 def tree_planner(
     source: Source,
@@ -53,8 +55,9 @@ def tree_planner(
             projection = learn_projection(extracted, features, run)
             words = pictures.words if any(pictures.words) else None
             with projected(extracted.patches, projection, run) as patches:
-                tree = fit_tree(patches, extracted.descriptors, words, settings, seed, run)
-            tree = replace(tree, settings={**tree.settings, "seed": seed})
+                tree = fit_tree(patches, extracted.descriptors, words, settings, seed, run, None, extracted.patches)
+            if len(tree.parent) == 1:
+                run.progress.say(_NO_GROUPS + ("." if settings.detail == "fine" else "; --detail fine looks harder."))
             contents = Contents(pictures, View(features, extracted.descriptors, extracted.regions, projection), tree)
             if earlier:
                 contents = _with_attributes_of(earlier, contents) if same else contents

@@ -34,7 +34,8 @@ class Chain(Protocol):
 
 def drive(chain: Chain, sweeps: int, run: Run, name: str, label: str) -> Trace:
     """Run `chain` to `sweeps` sweeps, going on from the checkpoint `name` if there is one."""
-    saved = run.checkpoints.load(name) if run.checkpoints else None
+    checkpoints = run.checkpoints
+    saved = None if checkpoints is None else checkpoints.load(name)
     trace: dict[str, list[float]] = {}
     with serial_blas(), announcing_compilation(run.progress.say), run.progress.task(label, sweeps) as advance:
         if saved is None:
@@ -45,13 +46,14 @@ def drive(chain: Chain, sweeps: int, run: Run, name: str, label: str) -> Trace:
         done = max(map(len, trace.values()), default=0)
         advance(done)
         last_saved = time.monotonic()
-        with _held_interrupt(run.checkpoints is not None) as interrupted:
+        with _held_interrupt(checkpoints is not None) as interrupted:
             for sweep in range(done, sweeps):
                 for column, value in chain.step(sweep).items():
                     trace.setdefault(column, []).append(float(value))
                 advance(1)
-                if run.checkpoints and (interrupted.is_set() or time.monotonic() - last_saved > CHECKPOINT_SECONDS):
-                    run.checkpoints.save(name, {**chain.state(), **{_TRACE + k: np.array(v) for k, v in trace.items()}})
+                due = interrupted.is_set() or time.monotonic() - last_saved > CHECKPOINT_SECONDS
+                if checkpoints is not None and due:
+                    checkpoints.save(name, {**chain.state(), **{_TRACE + k: np.array(v) for k, v in trace.items()}})
                     last_saved = time.monotonic()
                 if interrupted.is_set():
                     raise KeyboardInterrupt

@@ -59,34 +59,38 @@ def descriptor_channel(
     return Channel(vectors, 1 / (noise * variance.astype(np.float64)), power)
 
 
-def sampling_floor(patches: Patches, descriptors: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """Where descriptors are means of patches: the variance that the luck of which patches were drawn gives them.
+def are_means(patches: Patches, descriptors: np.ndarray) -> bool:
+    """Whether each descriptor is the mean of its picture's patches."""
+    if descriptors.shape[1] != patches.dim:
+        return False
+    chosen = spread_rows(len(descriptors), 32)
+    means = np.stack([patches.read(picture, picture + 1).mean(axis=0, dtype=np.float64) for picture in chosen])
+    return bool(np.abs(means - descriptors[chosen]).max() <= 0.01 * np.abs(means).max())
+
+
+def sampling_floor(patches: Patches, vectors: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """For `vectors` made from means of patches: the variance that the luck of which patches were drawn gives them.
 
     That luck acts along the few atoms of a picture's own group, and would be taken for subgroups if it were spread
-    over all dimensions, so this is its variance in the worst direction. For other descriptors it is 0.
+    over all dimensions, so this is its variance in the worst direction. Patches that lie in a fixed layout, as those of
+    faces do, are not drawn by luck, which shows in neighbours that differ less than luck would have them.
     """
     counts = np.diff(patches.offsets)
     chosen = spread_rows(len(counts), max(512, 4 * patches.dim))
     pictures = [patches.read(picture, picture + 1) for picture in chosen]
     means = np.stack([picture.mean(axis=0, dtype=np.float64) for picture in pictures])
-    means -= means.mean(axis=0)
-    wanted = np.concatenate([descriptors[chosen], vectors[chosen]], axis=1, dtype=np.float64)
-    wanted -= wanted.mean(axis=0)
-    features = descriptors.shape[1]
-    fitted = np.linalg.lstsq(means, wanted, rcond=1e-6)[0]
-    missed = np.square(wanted[:, :features] - means @ fitted[:, :features]).sum()
-    if features < patches.dim or missed > 0.05 * np.square(wanted[:, :features]).sum():
+    wanted = vectors[chosen].astype(np.float64)
+    fitted = np.linalg.lstsq(means - means.mean(axis=0), wanted - wanted.mean(axis=0), rcond=1e-6)[0]
+    expected, seen = [], []
+    for picture, own in list(zip(chosen, pictures, strict=True))[:: len(chosen) // 64 + 1]:
+        points = own[:256] @ fitted
+        if len(points) >= 4 and neighbours.size:
+            axis = principal_axes(points[::2] - points[::2].mean(axis=0), 1)[0]  # measured on the other half
+            expected.append((points[1::2] @ axis).var(axis=0, ddof=1).sum() / len(own))
+            seen.append(np.square((vectors[neighbours[picture]] - vectors[picture]) @ axis).sum(axis=1).mean() / 2)
+    if not expected:
         return np.zeros(len(counts))
-    worst = [_worst_variance(picture[:256] @ fitted[:, features:]) for picture in pictures[:: len(pictures) // 64 + 1]]
-    return 0.8 * np.mean(worst) / counts
-
-
-def _worst_variance(points: np.ndarray) -> float:
-    """The variance of half of the points along the main axis of the other half."""
-    if len(points) < 4:
-        return 0.0
-    axis = principal_axes(points[::2] - points[::2].mean(axis=0), 1)[0]
-    return float((points[1::2] @ axis).var(axis=0, ddof=1).sum())
+    return min(0.8 * np.mean(expected), 2 * np.mean(seen)) / (np.mean(1 / counts) * counts)
 
 
 def usage_roots(counts: sparse.csr_array, patches: np.ndarray) -> sparse.csr_array:

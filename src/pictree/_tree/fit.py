@@ -14,7 +14,7 @@ from pictree._sampling.driver import Trace, drive
 from pictree._sampling.streams import generator
 from pictree._tree import place
 from pictree._tree.chain import MOST_CHILDREN, TreeChain
-from pictree._tree.channels import sampling_floor
+from pictree._tree.channels import are_means, sampling_floor
 from pictree._tree.copies import Copies
 from pictree._tree.explain import exhibits, explain
 from pictree._tree.metric import learn_metric, measure, neighbours_of
@@ -34,6 +34,7 @@ class _Pictures:
     vectors: np.ndarray
     neighbours: tuple[np.ndarray, np.ndarray]
     words: sparse.csr_array | None
+    are_means: bool  # whether the descriptors are the means of the patches
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,12 @@ def fit_tree(
     seed: int,
     run: Run,
     copies: Copies | None = None,
+    raw_patches: Patches | None = None,
 ) -> Tree:
-    """Unless `copies` says otherwise, pictures with one descriptor and as many patches are taken to be copies."""
+    """Unless `copies` says otherwise, pictures with one descriptor and as many patches are taken to be copies.
+
+    `raw_patches` are what `patches` were projected from, if they were.
+    """
     if not np.isfinite(descriptors).all():
         raise PictreeError("The features hold NaN or infinite values.")
     copies = copies or Copies.among(place.row_keys(descriptors), np.diff(patches.offsets))
@@ -74,7 +79,8 @@ def fit_tree(
     dictionary = DictionarySettings(n_atoms=settings.n_components, atoms_per_patch=None if published else 5.0)
     with PatchSampler(own_patches, dictionary, seed, run) as sampler:
         infer = _infer_published if published else _infer
-        found = infer(sampler, _Pictures(own, vectors, (indices, squares), counts), settings, seed, run)
+        pictures = _Pictures(own, vectors, (indices, squares), counts, are_means(raw_patches or patches, descriptors))
+        found = infer(sampler, pictures, settings, seed, run)
     parent, node = found.shape
 
     reach, centres = place.reach_of(squares), place.centres_of(vectors, node, len(parent))
@@ -108,7 +114,9 @@ def fit_tree(
 
 
 def _infer(sampler: PatchSampler, pictures: _Pictures, settings: TreeSettings, seed: int, run: Run) -> _Inferred:
-    floor = sampling_floor(sampler.patches, pictures.descriptors, pictures.vectors)
+    floor = np.zeros(1)
+    if pictures.are_means:
+        floor = sampling_floor(sampler.patches, pictures.vectors, pictures.neighbours[0])
     chain = TreeChain(
         observe(pictures.vectors, pictures.neighbours, floor, pictures.words, settings), sampler, settings, seed
     )

@@ -53,7 +53,8 @@ def observe(
         squares = squares + _word_squares(words, indices) * settings.word_weight * float(np.median(squares)) / 2
         order = np.argsort(squares, axis=1, kind="stable")
         indices, squares = np.take_along_axis(indices, order, axis=1), np.take_along_axis(squares, order, axis=1)
-    ties = tie_graph(indices[:, : settings.n_neighbours], squares[:, : settings.n_neighbours])
+    count = min(settings.n_neighbours, max(4, len(vectors) // 6))  # or a few pictures would all be tied together
+    ties = tie_graph(indices[:, :count], squares[:, :count])
     smoothed = replace(descriptor, values=even_lengths(_STRETCH * smooth(vectors, ties, _SMOOTHING_STEPS)))
     return Observed(vectors, ties, smoothed if settings.descriptor_weight else None, words)
 

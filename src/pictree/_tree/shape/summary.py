@@ -32,7 +32,9 @@ def summarise(
         shapes.round(rng, settings.node_moves, CLIMB)
     shape = shapes.shape
     if settings.split_test:
-        shape = merge_gapless(collapse_round(shape, descriptors, others), vectors, ties)
+        shape = collapse_round(shape, descriptors, others)
+        if settings.detail != "fine":  # which also slices groups that shade into each other
+            shape = merge_gapless(shape, vectors, ties)
     shape = _sweep_up(shape, vectors, _MEDIAN_LEAF * shapes.rules.min_leaf)
     if not settings.node_moves:
         return shape
