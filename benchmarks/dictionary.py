@@ -146,7 +146,7 @@ def vectorised_loops() -> None:
     BetaProcessDictionaryLearning(2).fit_transform(np.eye(3))
     vector = r"[\w ]*<\d+ x float>"
     steps = {
-        gibbs.scan_atoms: {"bound": r"llvm\.sqrt\.v\d+f32", "scan": "fcmp ogt <64 x float>", "Gram row": "fsub <64 x"},
+        gibbs.scan_atoms: {"bound": r"llvm\.sqrt\.v\d+f32", "scan": "fcmp" + vector, "Gram row": "fsub" + vector},
         pursuit.select_atoms: {"gains": "fdiv" + vector, "argmax": r"llvm\.smax\.v\d+i32", "basis": "fsub" + vector},
         codes.subtract_codes: {"residual": "fsub" + vector},
         codes.accumulate: {"sums": "fadd" + vector},

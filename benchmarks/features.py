@@ -21,15 +21,17 @@ from pictree._run import Run
 
 PEER = "transformers"
 BATCH = 16
+TURNS = 3
 COUNTS = {"pictures": 420, "SigLIP pictures": 16, "SigLIP texts": 48}
 
 
 def main(data: Path) -> None:
     label_of = {row["file"]: row["label"] for row in read_rows(data / "aerial" / "labels.csv")}
     labels = np.array([label_of[picture.file] for picture in _sample(data, COUNTS["pictures"])])
-    print(f"{len(labels)} pictures of `aerial`, with a cold cache\n")
+    print(f"{len(labels)} pictures of `aerial`, with a cold cache; the median of {TURNS} turns\n")
     names = (PEER, "float32", "int8", "hog", "pixels", "superpixels")
-    results = {name: _in_fresh_process("pictures", name, data) for name in names}
+    turns = [{name: _in_fresh_process("pictures", name, data) for name in names} for _ in range(TURNS)]
+    results = {name: sorted((turn[name] for turn in turns), key=lambda run: run[1])[TURNS // 2] for name in names}
     print_table(
         ["Features", "Pictures/s", "Times PyTorch", "Peak MB", "Mean cosine to PyTorch", "5-NN precision", "Ward AMI"],
         ([name, *_compared(result, results[PEER]), *_scores(result[0], labels)] for name, result in results.items()),

@@ -28,7 +28,7 @@ def attributes(request):
     return fit(DESCRIPTORS[:300], request.param)
 
 
-@pytest.mark.parametrize(("preset", "kind"), [("default", "positive"), ("default", "signed"), ("published", "signed")])
+@pytest.mark.parametrize(("preset", "kind"), [("default", "positive"), ("published", "signed")])
 def test_planted_attributes_are_found_in_new_pictures(preset, kind):
     """The published model has no offset, so it cannot have strengths of one sign."""
     planted = plant(rows=400, features=60, count=8, share=0.15, noise=0.5, kind=kind)

@@ -45,10 +45,8 @@ class Table:
         return list(self)
 
     def to_frame(self) -> pd.DataFrame:
-        try:
-            import pandas as pd
-        except ImportError:
-            raise PictreeError("Data frames need pandas: pip install 'pictree[notebook]'") from None
+        import pandas as pd
+
         return pd.DataFrame([list(map(_plain, row)) for row in self.rows], columns=list(self.columns))
 
     def write(self, stream: TextIO, format: str = "table") -> None:

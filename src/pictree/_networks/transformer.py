@@ -152,7 +152,8 @@ class Graph:
     def _attention(self, x: str, block: Block) -> str:
         head = self.width // self.heads
         qkv = self.writing(self.reading(block.qkv), head)
-        mixed = self.attend(*self.ops("Split", 3, self.linear(x, qkv), axis=-1))
+        thirds = map(Linear, np.split(qkv.matrix, 3, axis=1), np.split(qkv.bias, 3))  # quicker than a Split after one
+        mixed = self.attend(*(self.linear(x, third) for third in thirds))
         return self.linear(mixed, self.writing(self.reading(block.merge, head)))
 
     def _perceptron(self, x: str, block: Block) -> str:

@@ -127,7 +127,7 @@ class TreeChain:
             plain = self._joined(self._channels(smoothed=False))
             columns = self.observed.vectors.shape[1] if self.observed.descriptor else 0
             descriptors, others = plain[:, :columns], plain[:, columns:]
-            shape = summary.summarise(shapes, descriptors, others, self.observed.ties, self.settings, self._rounds, rng)
+            shape = summary.summarise(shapes, descriptors, others, self.observed, self.settings, self._rounds, rng)
         return shape, summary.agreement(shape.leaf, self._draws)
 
     @cached_property

@@ -54,7 +54,7 @@ class NestedDictionaryLearning(BaseEstimator):
     paths_ : list of tuple
         For each image, the node ids from the root's child down to where it ends.
     probabilities_ : (n_images,) array
-        The share of the draws that agree with each path.
+        The share of the draws that agree with each path; by default, times the chance of that path were the image new.
     labels_ : (n_images,) array
         The node where each image ends.
     parents_ : (n_nodes,) array

@@ -85,6 +85,9 @@ def fit_tree(
 
     reach, centres = place.reach_of(squares), place.centres_of(vectors, node, len(parent))
     weights = place.learn_weights(vectors, indices, node, centres)
+    probability = found.probability
+    if not published:  # in the chain a picture's vector is smoothed towards its neighbours', which holds it fast
+        probability = probability * place.chance_if_new(vectors, indices, node, centres, weights)
     known = place.Map(
         space.centre, space.axes, vectors.astype(np.float16)[group], distinct, reach[group], centres, weights
     )
@@ -95,7 +98,7 @@ def fit_tree(
         parent=parent.astype(np.int32),
         pictures=Placement(
             node.astype(np.int32)[group],
-            found.probability[group],
+            probability[group],
             place.typicality(vectors, centres[node], reach)[group],
             place.is_outlier(reach, indices[:, :SHOWN_NEIGHBOURS], reach)[group],
         ),

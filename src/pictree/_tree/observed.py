@@ -22,6 +22,10 @@ class Observed:
     descriptor: Channel | None  # smoothed over the ties
     words: Channel | None
 
+    def told(self) -> np.ndarray:
+        """Which pictures have words."""
+        return self.words.precision > 0 if self.words else np.zeros(len(self.vectors), bool)
+
     def channels(self, smoothed: bool) -> list[Channel]:
         descriptor = self.descriptor and (
             self.descriptor if smoothed else replace(self.descriptor, values=self.vectors)

@@ -68,14 +68,33 @@ def learn_weights(vectors: np.ndarray, neighbours: np.ndarray, node: np.ndarray,
     own = candidates == node[sample, None]
     if not own.any():
         return np.ones(2)
-    distances, votes = _clues(vectors[sample], candidates, centres)
-    sizes = np.bincount(node)[candidates]
-    distances *= np.where(own, sizes / np.maximum(sizes - 1, 1), 1) ** 2  # as if it had been left out of its centre
+    distances, votes = _clues_left_out(vectors[sample], candidates, own, centres, np.bincount(node))
     found = own.any(axis=1)
     distances, votes, own = distances[found], votes[found], own[found]
     usual = max(float(np.median(distances)), 1e-12)
     tried = [np.array([near / usual, voted]) for near in (1, 2, 4, 8, 16, 32) for voted in (0.5, 1, 2, 4)]
     return max(tried, key=lambda weights: np.log((_chances(distances, votes, weights) * own).max(axis=1) + 1e-3).sum())
+
+
+def chance_if_new(
+    vectors: np.ndarray, neighbours: np.ndarray, node: np.ndarray, centres: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """For each fitted picture, the chance that it would be placed in its node if it had been left out of the fit."""
+    chance, sizes = np.ones(len(node), np.float32), np.bincount(node)
+    for part in blocks(len(node) if neighbours.size else 0, 1024):
+        candidates = node[neighbours[part, :_CANDIDATES]]
+        own = candidates == node[part, None]
+        clues = _clues_left_out(vectors[part], candidates, own, centres, sizes)
+        chance[part] = (_chances(*clues, weights) * own).sum(axis=1)
+    return np.clip(chance, 0.01, 1)
+
+
+def _clues_left_out(
+    vectors: np.ndarray, candidates: np.ndarray, own: np.ndarray, centres: np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """`_clues` for fitted pictures, each taken out of the centre of its `own` node."""
+    distances, votes = _clues(vectors, candidates, centres)
+    return distances * np.where(own, sizes[candidates] / np.maximum(sizes[candidates] - 1, 1), 1) ** 2, votes
 
 
 def _clues(vectors: np.ndarray, candidates: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

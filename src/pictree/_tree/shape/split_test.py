@@ -65,13 +65,23 @@ def separation(one: np.ndarray, other: np.ndarray) -> float:
     return float((sides[0].mean() + sides[1].mean()) / np.sqrt(variance + 1e-30))
 
 
-def merge_gapless(shape: Shape, vectors: np.ndarray, ties: sparse.csr_array) -> Shape:
+def _gap(vectors: np.ndarray, one: np.ndarray, other: np.ndarray, told: np.ndarray) -> float:
+    """Pictures without words lie between any two sets of words, so those that are `told` are also tried alone."""
+    tries = [(one, other), (one[told[one]], other[told[other]])]
+    gaps = []
+    for sides in tries if min(map(len, tries[1])) >= 4 and not (told[one].all() and told[other].all()) else tries[:1]:
+        size = sum(map(len, sides))
+        gaps.append(separation(*(vectors[side[spread_rows(len(side), 8 + 300 * len(side) // size)]] for side in sides)))
+    return max(gaps)
+
+
+def merge_gapless(shape: Shape, vectors: np.ndarray, ties: sparse.csr_array, told: np.ndarray) -> Shape:
     """Make one leaf of each island, a set of leaves with few ties to the rest, that has no gap inside it.
 
     Leaves that blend into their surroundings stay as they are: there they are the only handle on a crowded region.
     """
     leaf = shape.leaf.copy()
-    for host, pictures in _gapless_groups(shape, vectors, ties).items():
+    for host, pictures in _gapless_groups(shape, vectors, ties, told).items():
         if (shape.leaf[pictures] != host).any():
             leaving = ties[pictures]
             is_island = leaving[:, pictures].sum() >= _ISLAND * leaving.sum()
@@ -90,7 +100,9 @@ def _directions(points: np.ndarray) -> float:
     return float(total**2 / (np.square(products).sum() + 1e-300))
 
 
-def _gapless_groups(shape: Shape, vectors: np.ndarray, ties: sparse.csr_array) -> dict[int, np.ndarray]:
+def _gapless_groups(
+    shape: Shape, vectors: np.ndarray, ties: sparse.csr_array, told: np.ndarray
+) -> dict[int, np.ndarray]:
     """Merge tied leaves, the least separated first, until all stand apart. The smaller joins the larger."""
     nodes, pictures = len(shape.parent), len(shape.leaf)
     belongs = sparse.csr_array((np.ones(pictures), (shape.leaf, np.arange(pictures))), shape=(nodes, pictures))
@@ -109,10 +121,7 @@ def _gapless_groups(shape: Shape, vectors: np.ndarray, ties: sparse.csr_array) -
             pair = min(leaf, other), max(leaf, other), size
             if pair not in measured:
                 measured.add(pair)
-                sides = (members[leaf], members[other])
-                gap = separation(
-                    *(vectors[side[spread_rows(len(side), 8 + 300 * len(side) // size)]] for side in sides)
-                )
+                gap = _gap(vectors, members[leaf], members[other], told)
                 if gap < _GAP:
                     heapq.heappush(pairs, (gap, *pair))
 

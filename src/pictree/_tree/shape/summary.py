@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from pictree._tree.observed import Observed
 from pictree._tree.settings import TreeSettings
 from pictree._tree.shape.levels import arrange
 from pictree._tree.shape.sampler import CLIMB, ShapeSampler
@@ -18,7 +19,7 @@ def summarise(
     shapes: ShapeSampler,
     descriptors: np.ndarray,
     others: np.ndarray,
-    ties: sparse.csr_array,
+    observed: Observed,
     settings: TreeSettings,
     rounds: int,
     rng: np.random.Generator,
@@ -34,7 +35,7 @@ def summarise(
     if settings.split_test:
         shape = collapse_round(shape, descriptors, others)
         if settings.detail != "fine":  # which also slices groups that shade into each other
-            shape = merge_gapless(shape, vectors, ties)
+            shape = merge_gapless(shape, vectors, observed.ties, observed.told())
     shape = _sweep_up(shape, vectors, _MEDIAN_LEAF * shapes.rules.min_leaf)
     if not settings.node_moves:
         return shape
