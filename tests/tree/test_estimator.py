@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
 
 from pictree import NestedDictionaryLearning, PictreeError
 from pictree._patches import ArrayPatches
@@ -53,12 +54,11 @@ def test_detail_steers_the_number_of_leaves():
     assert coarse < normal < fine
 
 
-def test_a_picture_between_two_groups_is_less_sure():
-    images, _ = planted_vectors([150, 150], features=8, step=0.8, noise=0.4)
-    ends = np.mean(images[:150], axis=0), np.mean(images[150:], axis=0)
-    between = [ends[0] + share * (ends[1] - ends[0]) for share in np.linspace(0.46, 0.54, 9)]
-    sure = fit([*images, *between], n_sweeps=30).probabilities_
-    assert sure[300:].min() < 0.9 < np.median(sure[:300])
+def test_misplaced_pictures_are_the_less_sure():
+    images, paths = planted_vectors([30] * 10, features=80, step=0.5, noise=1.0)
+    tree, truth = fit(images), np.array(paths)[:, 0]
+    misplaced = truth != [np.bincount(truth[tree.labels_ == leaf]).argmax() for leaf in tree.labels_]
+    assert roc_auc_score(misplaced, -tree.probabilities_) > 0.8
 
 
 def test_a_start_made_on_samples_finds_the_same_groups(monkeypatch):

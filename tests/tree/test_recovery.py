@@ -81,12 +81,16 @@ def test_it_is_the_split_test_that_keeps_neighbours_from_inventing_groups():
     assert len(set(fit(images, split_test=False).paths_)) > 10
 
 
-@pytest.mark.parametrize("told_every", [1, 2])
-def test_words_divide_what_looks_alike(told_every):
+def test_words_divide_what_looks_alike():
     images, paths = planted_vectors([80, 80])
-    kinds = np.arange(160) // 2 % 2
-    words = [[f"group {paths[i]}", f"kind {kinds[i]}"] if i % told_every == 0 else [] for i in range(160)]
-    told = slice(None, None, told_every)
-    truth = [(*path, kind) for path, kind in zip(paths, kinds, strict=True)][told]
-    assert agreement(fit(images).paths_[told], truth)[1] < 0.6
-    assert agreement(fit(images, words).paths_[told], truth)[1] > 0.9
+    truth = [(*path, index % 2) for index, path in enumerate(paths)]
+    words = [[f"group {group}", f"kind {kind}"] for group, kind in truth]
+    assert agreement(fit(images).paths_, truth)[1] < 0.6
+    assert agreement(fit(images, words).paths_, truth)[1] > 0.9
+
+
+def test_words_on_some_pictures_divide_groups_that_shade_into_each_other():
+    images, paths = planted_vectors([[80, 80], [80, 80]], shrink=0.1)
+    words = [[f"group {path[0]}", f"kind {path}"] if index % 2 else [] for index, path in enumerate(paths)]
+    assert agreement(fit(images).paths_, paths)[1] < 0.6
+    assert agreement(fit(images, words).paths_, paths)[1] > 0.7

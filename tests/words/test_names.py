@@ -36,6 +36,11 @@ def test_a_name_keeps_the_order_of_a_caption_and_says_nothing_twice():
     assert texts(names)[1:3] == ["golf, course", "parking, cars"]
 
 
+def test_fillers_give_way_to_words_that_say_something():
+    names = refresh_names(collection({3: ["two", "arranged", "boats"], 5: ["two", "tiled"], 6: ["part"]})).node_names
+    assert texts(names)[1] == "boats" and texts(names)[6] == "part"
+
+
 def test_nodes_without_words_get_no_name():
     names = refresh_names(collection({3: ["dog"], 4: ["cat"]})).node_names
     assert texts(names)[1:] == ["dog, cat", None, "dog", "cat", None, None]

@@ -21,6 +21,11 @@ _LONGEST = 36  # characters, past which a name takes no further word that it can
 _MOST_WORDS = 3
 _KEPT = 12
 _ENDING = re.compile(r"(?<=\w{3})(?:e?s|e|ed|ing)$")  # "parking, parked" says one thing twice
+# Words of English captions that can set a group apart, yet say nothing of what it shows: fillers and participles.
+_VAGUE = re.compile(
+    r"one|two|three|four|five|six|parts?|pieces?|areas?|sides?|kinds?|lots|number|different|free|full|several"
+    r"|couple|group|bunch|front|top|middle|view|photo|picture|image|\w{3,}[^e]ed|\w{3,}[^filp]ly"
+)
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,7 @@ def _rank_words(tree: Tree, words: Sequence[Sequence[str]], top: int) -> list[li
     vocabulary, uses = index_words(words)
     counts, sizes = count_by_node(tree.parent, tree.pictures.node, uses)
     counts.sort_indices()
+    worth = np.array([0.3 if _VAGUE.fullmatch(fold(word)) else 1.0 for word in vocabulary])
 
     def row(node: int) -> tuple[np.ndarray, np.ndarray]:
         span = slice(counts.indptr[node], counts.indptr[node + 1])
@@ -90,7 +96,7 @@ def _rank_words(tree: Tree, words: Sequence[Sequence[str]], top: int) -> list[li
             # A gap within a standard error of nothing sets nothing apart.
             pooled = (inside + outside * (sizes[parent] - sizes[node])) / sizes[parent]
             error = np.sqrt(pooled * (1 - pooled) * (1 / max(sizes[node], 1) + 1 / (sizes[parent] - sizes[node])))
-            score = np.where(share - outside > error, share - outside, 0) * np.sqrt(share)
+            score = np.where(share - outside > error, share - outside, 0) * np.sqrt(share) * worth[ids]
         best = np.lexsort((ids, -share, -score))[:top]
         ranked.append([_Word(vocabulary[ids[at]], float(score[at]), float(share[at])) for at in best])
     return ranked
