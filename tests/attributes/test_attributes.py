@@ -39,7 +39,8 @@ def test_planted_attributes_are_found_in_new_pictures(preset, kind):
         assert max(roc_auc_score(truth > 0, column) for column in np.vstack([strengths.T, -strengths.T])) > 0.95
     assert planted.worst_cosine(attributes.components) > 0.85
     assert len(attributes.components) <= 16
-    assert (np.diff(shares(attributes)) <= 0).all()
+    specific = len(attributes.components) - attributes.settings["broad_attributes"]
+    assert (np.diff(shares(attributes)[:specific]) <= 0).all()
 
 
 def test_a_fitted_picture_scores_as_it_was_fitted(attributes):

@@ -42,8 +42,8 @@ class Gauges:
 def calibrate(vectors: np.ndarray, loadings: np.ndarray, joint: np.ndarray, structured: bool) -> tuple[Gauges, int]:
     """Gauges for the unit `loadings`, whose posterior strengths in `vectors` are `joint`, and for the broad axes.
 
-    They come most common first. Also returns how many are broad. Vectors that are known to be `structured` get broad
-    axes even where they are too few to show a sparse attribute.
+    The broad ones come last, and each kind most common first. Also returns how many are broad. Vectors that are known
+    to be `structured` get broad axes even where they are too few to show a sparse attribute.
     """
     origin = vectors.mean(axis=0)
     centred = vectors - origin
@@ -65,7 +65,8 @@ def calibrate(vectors: np.ndarray, loadings: np.ndarray, joint: np.ndarray, stru
         low=np.concatenate([np.full(len(broad), -BROAD_CUT), np.where(two_sided, -cut, -np.inf)]),
         high=np.concatenate([np.full(len(broad), BROAD_CUT), np.full(len(loadings), cut)]),
     )
-    return gauges.take(np.argsort(-np.count_nonzero(gauges.read(vectors), axis=0), kind="stable")), len(broad)
+    having = np.count_nonzero(gauges.read(vectors), axis=0)
+    return gauges.take(np.lexsort((-having, np.arange(len(having)) < len(broad)))), len(broad)
 
 
 def _cut(strengths: np.ndarray) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Attributes:
-    """Fitted attributes, the most common first; there may be none. An id is an index, and `add` appends pictures."""
+    """Fitted attributes; there may be none. An id is an index, and `add` appends pictures."""
 
     strengths: np.ndarray  # (pictures, attributes) float32: signed, 0 where absent, mostly positive
     components: np.ndarray  # (attributes, features) float32: what one unit of strength adds to a descriptor

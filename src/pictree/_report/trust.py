@@ -20,6 +20,7 @@ _LABELS = {
     "atoms": "number of atoms in use",
     "attributes": "number of attributes",
     "noise": "noise level",
+    "tree_log_target": "fit of the tree",
     "moved": "share of pictures moved",
     "node_moves": "number of moves of whole groups",
     "births": "number of new attributes",

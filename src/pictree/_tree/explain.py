@@ -1,7 +1,8 @@
 """Why a picture is where it is: which node on its path explains each patch, and the atoms that mark each node.
 
-The chain's last levels are one noisy draw, and belong to its last tree. What is shown is each patch's most probable
-level in the shown tree, found by a few rounds of expectation-maximisation on the last codes.
+The chain's last levels are one noisy draw, and belong to its last tree. What is shown comes from a few rounds of
+expectation-maximisation on the last codes, made for reading: patches of a picture that use the same atoms go together,
+a deeper node must explain a patch better by a margin, and a picture leans towards using all the nodes of its path.
 """
 
 import math
@@ -12,8 +13,10 @@ from scipy import sparse
 from pictree._sampling.jit import kernel
 
 SHOWN = 6  # atoms for a node, and examples for an atom
-_ROUNDS = 4
+_ROUNDS = 5
 _PRIOR_PATCHES = 16.0  # every node's usage is drawn towards that of all patches, by this many
+_MARGIN = 0.7  # nats for each level
+_MOST_LEAN = 2.0  # nats
 
 
 def explain(
@@ -22,14 +25,14 @@ def explain(
     """Each patch's level and each node's usage. The first nodes keep the usage given in `known`."""
     atoms = codes.shape[1]
     overall = (np.bincount(codes.indices, minlength=atoms) + 0.5) / (codes.shape[0] + 1)
-    usage = np.tile(overall, (nodes, 1))
-    mix = (paths >= 0).astype(np.float64)
-    levels = np.zeros(codes.shape[0], np.uint8)
-    starts, indices = codes.indptr.astype(np.int64), codes.indices.astype(np.int32)
-    for _ in range(_ROUNDS + 1):  # the first round shares every patch out evenly
-        on, total = np.zeros((nodes, atoms)), np.zeros(nodes)
-        log_off = np.log1p(-usage)
-        _allot(starts, indices, offsets, paths, np.log(usage) - log_off, log_off.sum(axis=1), mix, on, total, levels)
+    usage, lean = np.tile(overall, (nodes, 1)), np.zeros(paths.shape)
+    levels, scores = np.zeros(codes.shape[0], np.uint8), np.empty((np.diff(offsets).max(), paths.shape[1]))
+    weights = np.square(codes.data / codes.data.max(initial=1e-30), dtype=np.float32)
+    own = codes.indptr.astype(np.int64), codes.indices.astype(np.int32), weights, offsets, paths
+    for turn in range(_ROUNDS + 1):  # the first shares every patch out evenly
+        on, total, log_off = np.zeros((nodes, atoms)), np.zeros(nodes), np.log1p(-usage)
+        odds = np.log(usage) - log_off, log_off.sum(axis=1), _MARGIN if turn else 0.0
+        _allot(*own, *odds, lean, scores, np.empty((atoms, paths.shape[1] + 1)), on, total, levels)
         usage = (on + _PRIOR_PATCHES * overall) / (total[:, None] + _PRIOR_PATCHES)
         if known is not None:
             usage[: len(known)] = np.clip(known, 1e-9, 1 - 1e-6)
@@ -40,41 +43,73 @@ def explain(
 def _allot(
     starts: np.ndarray,
     indices: np.ndarray,
+    weights: np.ndarray,
     offsets: np.ndarray,
     paths: np.ndarray,
     logits: np.ndarray,
     log_none: np.ndarray,
-    mix: np.ndarray,
+    margin: float,
+    lean: np.ndarray,
+    scores: np.ndarray,
+    by_atom: np.ndarray,
     on: np.ndarray,
     total: np.ndarray,
     levels: np.ndarray,
 ) -> None:
-    """Share each patch among the nodes of its path, adding to `on` and `total`, and update `mix` and `levels`."""
-    shares, counts = np.empty(paths.shape[1]), np.empty(paths.shape[1])
+    """Share each patch among the nodes of its path, adding to `on` and `total`, and update `lean` and `levels`."""
     for picture in range(len(paths)):
-        path, length = paths[picture], 0
+        path, length, first = paths[picture], 0, offsets[picture]
+        own = starts[first : offsets[picture + 1] + 1]
         while length < len(path) and path[length] >= 0:
-            counts[length] = 4.0
             length += 1
-        for patch in range(offsets[picture], offsets[picture + 1]):
-            best = 0
+        for patch in range(len(own) - 1):
             for level in range(length):
-                shares[level] = log_none[path[level]] + math.log(mix[picture, level])
-                for entry in range(starts[patch], starts[patch + 1]):
-                    shares[level] += logits[path[level], indices[entry]]
+                scores[patch, level] = log_none[path[level]]
+                for entry in range(own[patch], own[patch + 1]):
+                    scores[patch, level] += logits[path[level], indices[entry]]
+        _pool_by_atom(own, indices, weights, length, scores, by_atom)
+        for patch in range(len(own) - 1):
+            shares, best = scores[patch], 0
+            for level in range(length):
+                shares[level] += lean[picture, level] - margin * level
                 best = level if shares[level] > shares[best] else best
-            levels[patch], top, whole = best, shares[best], 0.0
+            levels[first + patch], top, whole = best, shares[best], 0.0
             for level in range(length):
                 shares[level] = math.exp(shares[level] - top)
                 whole += shares[level]
             for level in range(length):
-                share = shares[level] / whole
-                counts[level] += share
-                total[path[level]] += share
-                for entry in range(starts[patch], starts[patch + 1]):
-                    on[path[level], indices[entry]] += share
+                shares[level] /= whole
+                for entry in range(own[patch], own[patch + 1]):
+                    on[path[level], indices[entry]] += shares[level]
         for level in range(length):
-            mix[picture, level] = counts[level]
+            count = 0.0
+            for patch in range(len(own) - 1):
+                count += scores[patch, level]
+            total[path[level]] += count
+            leaning = lean[picture, level] - math.log(0.95 * length * count / (len(own) - 1) + 0.05)
+            lean[picture, level] = min(max(leaning, -_MOST_LEAN), _MOST_LEAN)
+
+
+@kernel
+def _pool_by_atom(
+    starts: np.ndarray, indices: np.ndarray, weights: np.ndarray, length: int, scores: np.ndarray, by_atom: np.ndarray
+) -> None:
+    """Give each atom the mean scores of one picture's patches that use it, and then each patch those of its atoms."""
+    for entry in range(starts[0], starts[-1]):
+        for level in range(length + 1):
+            by_atom[indices[entry], level] = 0.0
+    for patch in range(len(starts) - 1):
+        for entry in range(starts[patch], starts[patch + 1]):
+            by_atom[indices[entry], length] += weights[entry] + 1e-12
+            for level in range(length):
+                by_atom[indices[entry], level] += (weights[entry] + 1e-12) * scores[patch, level]
+    for patch in range(len(starts) - 1):
+        whole = 0.0
+        for entry in range(starts[patch], starts[patch + 1]):
+            sums, weight = by_atom[indices[entry]], weights[entry] + 1e-12
+            whole += weight
+            for level in range(length):
+                scores[patch, level] += (sums[level] / sums[length] - scores[patch, level]) * weight / whole
 
 
 def exhibits(

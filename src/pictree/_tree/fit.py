@@ -94,6 +94,7 @@ def fit_tree(
     neighbours = np.full((len(distinct), SHOWN_NEIGHBOURS), -1, np.int32)
     neighbours[:, : indices.shape[1]] = distinct[indices[:, :SHOWN_NEIGHBOURS]]
     node_atoms, examples = exhibits(found.codes, own_patches.offsets, found.shape.paths()[node], parent)
+    sweeps = len(found.trace.get("nodes", ()))
     return Tree(
         parent=parent.astype(np.int32),
         pictures=Placement(
@@ -111,7 +112,7 @@ def fit_tree(
         patch_levels=copies.spread_patches(found.levels, own_patches.offsets),
         trace=found.trace,
         burn_in=found.burn_in,
-        settings={**asdict(settings), "seed": seed, "noise": float(sampler.noise)},
+        settings={**asdict(settings), "n_sweeps": sweeps, "seed": seed, "noise": float(sampler.noise)},
         placing=known.arrays(),
     )
 
