@@ -13,6 +13,7 @@ from pictree._attributes.record import Attributes
 from pictree._attributes.score import extend, score
 from pictree._run import Run
 from pictree._sampling import driver
+from tests.checkpoints import Interrupting
 from tests.factors.planted import plant
 
 PLANTED = plant(rows=400, features=60, count=8, share=0.15, noise=0.5, kind="positive")
@@ -64,22 +65,9 @@ def test_pictures_beyond_the_sample_are_scored(monkeypatch):
     assert attributes.strengths.any(axis=1).sum() > 300
 
 
-class Memory(dict):
-    """Checkpoints that stop the fit once `stop` sweeps have been saved."""
-
-    load = dict.get
-    stop = 0
-
-    def save(self, name, arrays):
-        self[name] = {key: np.array(value) for key, value in arrays.items()}
-        if len(arrays["trace.alpha"]) == self.stop:
-            raise KeyboardInterrupt
-
-
 def test_a_resumed_fit_ends_the_same(attributes, monkeypatch):
     monkeypatch.setattr(driver, "CHECKPOINT_SECONDS", -1.0)
-    memory, preset = Memory(), attributes.settings["preset"]
-    memory.stop = attributes.burn_in + 5
+    memory, preset = Interrupting(attributes.burn_in + 5), attributes.settings["preset"]
     with pytest.raises(KeyboardInterrupt):
         fit(DESCRIPTORS[:300], preset, checkpoints=memory)
     resumed = fit(DESCRIPTORS[:300], preset, checkpoints=memory)

@@ -10,6 +10,7 @@ from pictree._sampling import driver
 from pictree._tree.fit import fit_tree
 from pictree._tree.settings import TreeSettings
 from pictree._tree.shape import start
+from tests.checkpoints import Interrupting
 from tests.tree.planted import planted_patches, planted_vectors
 
 IMAGES, PATHS = planted_patches([[30, 24], 36, [20, 28, 22]], features=32, patches=30)
@@ -119,18 +120,6 @@ def test_mistakes_are_named(arguments, options, message):
         fit(*arguments, **options)
 
 
-class Interrupting(dict):
-    """Checkpoints that stop the fit once `stop` sweeps have been saved."""
-
-    load = dict.get
-    stop = 0
-
-    def save(self, name, arrays):
-        self[name] = {key: np.array(value) for key, value in arrays.items()}
-        if len(arrays["trace.nodes"]) == self.stop:
-            raise KeyboardInterrupt
-
-
 @pytest.mark.parametrize("stop", [1, 3, 6])
 def test_a_resumed_fit_ends_the_same(monkeypatch, stop):
     def tree(checkpoints):
@@ -139,8 +128,7 @@ def test_a_resumed_fit_ends_the_same(monkeypatch, stop):
         return fit_tree(ArrayPatches.of(IMAGES), descriptors, None, settings, 0, Run(checkpoints=checkpoints))
 
     monkeypatch.setattr(driver, "CHECKPOINT_SECONDS", -1.0)
-    memory = Interrupting()
-    memory.stop = stop
+    memory = Interrupting(stop)
     with pytest.raises(KeyboardInterrupt):
         tree(memory)
     resumed, unbroken = tree(memory), tree(None)

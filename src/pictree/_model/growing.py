@@ -42,6 +42,8 @@ def add(contents: Contents, source: Source, weights: PathLike | None, run: Run) 
         return contents
     contents = replace(contents, pictures=replace(own, words=words))
     seed = seed_of(contents)
+    if len(new) > 2 * len(own.files):
+        run.progress.say("The model more than triples, so fitting all its pictures anew may give a better one.")
     if len(new):
         extracted = extracted.take(new)
         contents = _with_attributes(contents, extracted, second, weights, run)

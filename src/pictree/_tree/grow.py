@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from pictree._dictionary.encode import encode
+from pictree._geometry.space import spread_rows
 from pictree._patches import Patches, SomePatches
 from pictree._run import Run
 from pictree._sampling.driver import drive
@@ -14,13 +15,15 @@ from pictree._tree import place
 from pictree._tree.chain import MOST_CHILDREN, TreeChain
 from pictree._tree.copies import Copies
 from pictree._tree.explain import exhibits, explain
-from pictree._tree.metric import neighbours_of, smooth, tie_graph
+from pictree._tree.metric import learn_metric, measure, neighbours_of, smooth, tie_graph
 from pictree._tree.observed import SHOWN_NEIGHBOURS, count_words, neighbours_wanted, observe
 from pictree._tree.record import Placement, Tree
 from pictree._tree.settings import DETAILS, TreeSettings
 from pictree._tree.shape.target import Shape
 
-_STRANGE = 1.25  # how many times the usual squared distance a picture must be from the fitted ones to be novel
+# A novel picture's squared distance from the fitted ones is this many times theirs from each other,
+_STRANGER = 1.15
+_CLOSER = 1.25  # and this many times its own from other new ones
 
 
 def grow(
@@ -44,11 +47,13 @@ def grow(
 
     settings = _branch_settings(tree)
     parent, node = tree.parent, placed.node
-    novel = _novel(seen, among, known.reach, DETAILS[settings.detail][1])
+    novel, vectors = _novel(
+        fitted_descriptors[known.distinct], descriptors[distinct], seen.copy_of < 0, DETAILS[settings.detail][1], run
+    )
     if len(novel):
         counts = count_words(words, group)
         branches, placed.probability[novel] = _branches(
-            seen.vectors[novel], counts if counts is None else counts[novel], settings, seed, run
+            vectors, counts if counts is None else counts[novel], settings, seed, run
         )
         parent, node[novel] = _graft(tree, branches, seen.neighbours[novel], settings.max_depth or 5)
     old_nodes = len(tree.parent)
@@ -101,15 +106,26 @@ def _branch_settings(tree: Tree) -> TreeSettings:
     return TreeSettings.of(max_depth=tree.settings["max_depth"], detail=tree.settings["detail"])
 
 
-def _novel(seen: place.Sighting, among: tuple[np.ndarray, np.ndarray], reach: np.ndarray, fewest: int) -> np.ndarray:
-    """The new pictures that are far from the fitted ones, by the fitted ones' standard and by each other's."""
-    if len(seen.vectors) < fewest:
-        return np.zeros(0, np.int64)
-    to_old, to_new = place.reach_of(seen.squares) + 1e-9, place.reach_of(among[1][:, : fewest - 1]) + 1e-9
-    clues = np.log(np.column_stack([to_old / (reach[seen.neighbours].mean(axis=1) + 1e-9), to_old / to_new]))
-    clues = (clues + smooth(np.clip(clues, -1, 1), tie_graph(*among), 3)) / 2
-    novel = np.flatnonzero((clues.min(axis=1) > np.log(_STRANGE)) & (seen.copy_of < 0))
-    return novel if len(novel) >= fewest else novel[:0]
+def _novel(old: np.ndarray, new: np.ndarray, fresh: np.ndarray, fewest: int, run: Run) -> tuple[np.ndarray, np.ndarray]:
+    """The `fresh` pictures that are far from the fitted ones, by the fitted ones' standard and by each other's.
+
+    The fitted measure of distance is blind to what only the new pictures show, so one is learned from all. The novel
+    pictures' vectors in it are returned too.
+    """
+    if np.count_nonzero(fresh) < fewest:
+        return np.zeros(0, np.int64), new[:0]
+    space = learn_metric(np.concatenate([old[spread_rows(len(old), 4000)], new[spread_rows(len(new), 2000)]]), run.jobs)
+    old, new = measure(space, old), measure(space, new)
+    nearest, squares = neighbours_of(old, SHOWN_NEIGHBOURS, run.jobs, new)
+    hosts, which = np.unique(nearest, return_inverse=True)
+    usual = place.reach_of(neighbours_of(old, SHOWN_NEIGHBOURS, run.jobs, old[hosts])[1][:, 1:])  # less themselves
+    among = neighbours_of(new, SHOWN_NEIGHBOURS, run.jobs)
+    standards = usual[which.reshape(nearest.shape)].mean(axis=1), place.reach_of(among[1][:, : fewest - 1])
+    clues = np.log((place.reach_of(squares)[:, None] + 1e-9) / (np.column_stack(standards) + 1e-9))
+    by_old, by_new = np.exp((clues + smooth(np.clip(clues, -1.5, 1.5), tie_graph(*among), 3)) / 2).T
+    novel = np.flatnonzero((by_old > _STRANGER) & (by_new > _CLOSER) & fresh)
+    novel = novel if len(novel) >= fewest else novel[:0]
+    return novel, new[novel]
 
 
 def _branches(

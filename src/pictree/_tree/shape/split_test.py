@@ -21,12 +21,14 @@ _PARTNERS = 3
 
 def is_round(points: np.ndarray) -> bool:
     """Whether no direction has more variance than round noise would give it."""
+    if points.shape[1] < 8:  # too few for one direction to stand out
+        return False
     centred = points[spread_rows(len(points), 1000)].astype(np.float64)
     centred -= centred.mean(axis=0)
     rows, columns = centred.shape
     sums = np.linalg.eigvalsh(centred @ centred.T if rows < columns else centred.T @ centred)
     edge = sums.sum() / columns * (1 + np.sqrt(columns / max(rows - 1, 1))) ** 2
-    return columns >= 8 and bool(sums[-1] <= _EDGE * edge)
+    return bool(sums[-1] <= _EDGE * edge)
 
 
 def collapse_round(shape: Shape, descriptors: np.ndarray, others: np.ndarray) -> Shape:
