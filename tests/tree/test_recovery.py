@@ -76,6 +76,12 @@ def test_data_without_groups_gives_at_most_three_leaves(kind):
     assert len(set(fit(NO_GROUPS[kind](np.random.default_rng(0))).paths_)) <= 3
 
 
+def test_a_large_curved_sheet_has_no_gaps_but_stays_divided():
+    rng = np.random.default_rng(0)
+    sheet = np.sin(rng.random((800, 2)) @ rng.normal(0, 4, (2, 40)) + rng.uniform(0, 7, 40))
+    assert np.bincount(fit((sheet + rng.normal(0, 0.05, sheet.shape))[:, None]).labels_).max() < 200
+
+
 def test_it_is_the_split_test_that_keeps_neighbours_from_inventing_groups():
     images = NO_GROUPS["one long cloud"](np.random.default_rng(0))
     assert len(set(fit(images, split_test=False).paths_)) > 10

@@ -9,13 +9,14 @@ import heapq
 import numpy as np
 from scipy import sparse
 
-from pictree._geometry.space import spread_rows
+from pictree._geometry.space import principal_axes, spread_rows
 from pictree._tree.shape.target import Shape, tidy
 
 _EDGE = 1.2  # the margin on the Marchenko-Pastur edge
 _GAP = 3.3  # standard deviations; the two halves of one Normal are 2.65 apart, and those of a uniform 3.46
 _ISLAND = 0.85  # the share of its ties that an island keeps inside
 _FEW_DIRECTIONS = 20  # with more, a small island's leaves differ by more than a gap can show
+_CLOUD = 0.78  # Normal and uniform clouds have a closeness near 1, and large sheets of real pictures one below 0.7
 _PARTNERS = 3
 
 
@@ -81,15 +82,34 @@ def merge_gapless(shape: Shape, vectors: np.ndarray, ties: sparse.csr_array, tol
     """Make one leaf of each island, a set of leaves with few ties to the rest, that has no gap inside it.
 
     Leaves that blend into their surroundings stay as they are: there they are the only handle on a crowded region.
+    So do those of a large island that is a curved sheet and not a plain cloud.
     """
     leaf = shape.leaf.copy()
     for host, pictures in _gapless_groups(shape, vectors, ties, told).items():
         if (shape.leaf[pictures] != host).any():
             leaving = ties[pictures]
             is_island = leaving[:, pictures].sum() >= _ISLAND * leaving.sum()
-            if is_island and (2 * len(pictures) > len(leaf) or _directions(vectors[pictures]) < _FEW_DIRECTIONS):
+            is_simple = is_island and (
+                2 * len(pictures) > len(leaf) or _directions(vectors[pictures]) < _FEW_DIRECTIONS
+            )
+            if is_simple and (len(pictures) < 200 or _closeness(vectors[pictures]) > _CLOUD):
                 leaf[pictures] = host
     return tidy(shape.parent, leaf)
+
+
+def _closeness(points: np.ndarray) -> float:
+    """The usual squared distance to the nearest other point, over that in a Normal cloud of the same covariance."""
+    centred = points[spread_rows(len(points), 1000)].astype(np.float64)
+    centred -= centred.mean(axis=0)
+    deviations = np.sqrt(principal_axes(centred, centred.shape[1])[1])
+    normal = np.random.default_rng(0).standard_normal((len(centred), len(deviations))) * deviations
+
+    def usual(cloud: np.ndarray) -> float:
+        products = cloud @ cloud.T
+        squares = products.diagonal() + products.diagonal()[:, None] - 2 * products
+        return float(np.median(np.partition(squares, 1, axis=1)[:, 1]))
+
+    return usual(centred) / (usual(normal) + 1e-300)
 
 
 def _directions(points: np.ndarray) -> float:
@@ -114,17 +134,17 @@ def _gapless_groups(
     touching = {leaf: dict(zip(between.rows[leaf], between.data[leaf], strict=True)) for leaf in leaves}
     for leaf in leaves:
         touching[leaf].pop(leaf, None)
+    # A large leaf is measured again only once it has grown by a tenth, which keeps the work linear.
+    grown = {leaf: pictures.tolist() for leaf, pictures in members.items()}
     pairs: list[tuple[float, int, int, int]] = []
     measured: set[tuple[int, int, int]] = set()
 
     def offer(leaf: int) -> None:
         for other in heapq.nlargest(_PARTNERS, touching[leaf], key=touching[leaf].__getitem__):
-            size = len(members[leaf]) + len(members[other])
-            pair = min(leaf, other), max(leaf, other), size
+            pair = min(leaf, other), max(leaf, other), len(members[leaf]) + len(members[other])
             if pair not in measured:
                 measured.add(pair)
-                gap = _gap(vectors, members[leaf], members[other], told)
-                if gap < _GAP:
+                if (gap := _gap(vectors, members[leaf], members[other], told)) < _GAP:
                     heapq.heappush(pairs, (gap, *pair))
 
     count = 0
@@ -136,10 +156,13 @@ def _gapless_groups(
             _, one, other, size = heapq.heappop(pairs)
             if one in members and other in members and len(members[one]) + len(members[other]) == size:
                 small, large = sorted((one, other), key=lambda leaf: len(members[leaf]))
-                members[large] = np.concatenate([members[large], members.pop(small)])
+                grown[large] += grown.pop(small)
+                del members[small]
                 for third, weight in touching.pop(small).items():
                     del touching[third][small]
                     if third != large:
                         touching[large][third] = touching[third][large] = touching[large].get(third, 0.0) + weight
-                offer(large)
-    return members
+                if len(grown[large]) > 1.1 * len(members[large]) or len(grown[large]) < 500:
+                    members[large] = np.array(grown[large])
+                    offer(large)
+    return {leaf: np.array(pictures) for leaf, pictures in grown.items()}
