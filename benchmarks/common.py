@@ -7,7 +7,6 @@ import platform
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -35,20 +34,25 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT / 1e6
 
 
+# A child starts with its parent's peak memory as its own, so a small process stands between them.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.executable, [sys.executable, *sys.argv[1:]], os.environ), 0)
+print(f"\\n{time.perf_counter() - start} {usage.ru_maxrss}", end="")
+sys.exit(bool(status))
+"""
+
+
 def fresh_process(arguments: Sequence[str | Path], env: Mapping[str, str] | None = None) -> tuple[str, float, float]:
     """Run Python with `arguments`; return its standard output, its seconds and its peak megabytes."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        command = [sys.executable, *map(str, arguments)]
-        process = subprocess.Popen(command, stdout=output, stderr=errors, env={**os.environ, **(env or {})})
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode:
-            raise RuntimeError(f"{' '.join(command)} failed:\n{errors.read()}")
-        return output.read(), seconds, usage.ru_maxrss * _RSS_UNIT / 1e6
+    command = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, **(env or {})})
+    if done.returncode:
+        raise RuntimeError(f"python {' '.join(command[4:])} failed:\n{done.stderr}")
+    output, _, figures = done.stdout.rpartition("\n")
+    seconds, memory = map(float, figures.split())
+    return output, seconds, memory * _RSS_UNIT / 1e6
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -69,19 +69,20 @@ def main(data: Path) -> None:
         print(f"Cold feature cache, {len(truth):,} pictures of aerial.\n")
         print_table(["Work", "Seconds", "Times the network", "Peak MB", "AMI"], rows)
 
-        fresh_process(["-c", "import umap"])  # lets it fill its own cache of compiled code
-        printed, peer, peer_megabytes = fresh_process(["-c", PEER, vectors])
+        fresh_process(["-c", PEER, vectors])  # lets it fill its own cache of compiled code
+        turns = [(fresh_process(["-c", PEER, vectors]), fit("network", "default")) for _ in range(3)]
+        printed, peer, peer_megabytes = sorted((theirs for theirs, _ in turns), key=lambda run: run[1])[1]
+        ours = sorted(ours for _, ours in turns)[1]
         clusters = zip(np.load(vectors)["files"], json.loads(printed), strict=True)
         peer_ami = scorer(data).tree([{"file": file, "path": str(label)} for file, label in clusters], truth)["ami"]
         rows = [["UMAP + HDBSCAN on the stored descriptors", peer, 1.0, peer_megabytes, peer_ami]]
-        for label, preset, more in (
-            ("published preset", "published", []),
-            ("default preset", "default", []),
-            ("default preset, with tags", "default", ["--words", aerial / "tags.csv"]),
-        ):
-            seconds, megabytes, ami = fit("network", preset, *more)
+        for label, (seconds, megabytes, ami) in {
+            "default preset": ours,
+            "published preset": fit("network", "published"),
+            "default preset, with tags": fit("network", "default", "--words", aerial / "tags.csv"),
+        }.items():
             rows.append([f"`fit`, {label}", seconds, seconds / peer, megabytes, ami])
-        print("Warm feature cache.\n")
+        print("Warm feature cache; the first two rows are medians of three turns.\n")
         print_table(["Work", "Seconds", "Times the peer", "Peak MB", "AMI"], rows)
 
         model = scratch / "model"

@@ -1,5 +1,6 @@
 """The `pictree` command: its verbs, and how it ends."""
 
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -46,8 +47,9 @@ def _start(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 1 for a mistake or a fault, 2 for a bad option, 130 after Ctrl-C."""
-    if arguments is None and len(sys.argv) == 1:
-        arguments = ["--help"]
+    if arguments is None:
+        gc.set_threshold(50_000)  # imports make many objects and little garbage
+        arguments = None if sys.argv[1:] else ["--help"]
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell(str(message))

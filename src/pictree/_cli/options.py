@@ -52,9 +52,7 @@ Preset = Annotated[
 ]
 MaxDepth = Annotated[int | None, option("--max-depth", "The most levels below the root.", "N", _INFERENCE, min=1)]
 Detail = Annotated[Literal["coarse", "normal", "fine"], option("--detail", "How finely to divide.", panel=_INFERENCE)]
-Sweeps = Annotated[
-    int | None, option("--sweeps", "The chain's length: 12, or 40 if published.", "N", _INFERENCE, min=1)
-]
+Sweeps = Annotated[int | None, option("--sweeps", "The chain's length: 9, or 40 if published.", "N", _INFERENCE, min=1)]
 Seed = Annotated[int, option("--seed", "One seed gives one result, on any number of cores.", "N", _INFERENCE, min=0)]
 
 Vocabulary = Annotated[str | None, option("--vocabulary", "Your own terms to choose names from.", "FILE", "Naming")]

@@ -22,7 +22,7 @@ from pictree._tree.shape.sampler import ShapeSampler, first_ladder
 from pictree._tree.shape.start import k_means_start, ward_start
 from pictree._tree.shape.target import Rules, Shape
 
-SWEEPS = 12
+SWEEPS = 9
 MOST_CHILDREN = 12
 CHANNELS = 3
 _MOST_DRAWS = 24
@@ -51,7 +51,7 @@ class TreeChain:
     def __init__(self, observed: Observed, sampler: PatchSampler | None, settings: TreeSettings, seed: int) -> None:
         self.observed, self.sampler, self.settings, self.seed = observed, sampler, settings, seed
         self.sweeps = SWEEPS if settings.n_sweeps is None else settings.n_sweeps
-        self.burn_in = self.sweeps // 3
+        self.burn_in = (self.sweeps + 2) // 6
         depth = settings.max_depth or 5
         self.rules = Rules(first_ladder(depth, CHANNELS), depth, MOST_CHILDREN, DETAILS[settings.detail][1])
         self._draws: list[np.ndarray] = []
@@ -69,10 +69,7 @@ class TreeChain:
         rng = generator(self.seed, "tree", sweep)
         shapes, accepted = self._shape_sampler(), np.zeros(len(MOVES), np.int64)
         if sweep == 0:
-            shapes.climb_ladder()
-        if self.settings.node_moves and sweep in (self.burn_in // 2, self.burn_in - 1) and sweep < self.burn_in:
-            shapes = drop_weak_levels(shapes)
-            self.rules = shapes.rules
+            shapes = self._settled(shapes, rng)
         for _ in range(self._rounds):
             shapes.move_ladder(rng)
             accepted += shapes.round(rng, self.settings.node_moves)
@@ -134,6 +131,18 @@ class TreeChain:
     def _rounds(self) -> int:
         """A small collection has few moves to a round, so it gets more rounds."""
         return int(np.clip(round(_WORK / len(self.shape.leaf)), 1, 12))
+
+    def _settled(self, shapes: ShapeSampler, rng: np.random.Generator) -> ShapeSampler:
+        """Burn in on the first codes. It is cheap, and they have not yet adapted to the start's nodes."""
+        shapes.climb_ladder()
+        for stretch in (2, 1):
+            for _ in range(stretch * self._rounds):
+                shapes.move_ladder(rng)
+                shapes.round(rng, self.settings.node_moves)
+            if self.settings.node_moves:
+                shapes = drop_weak_levels(shapes)
+        self.rules = shapes.rules
+        return shapes
 
     def _observe(self, usage: Usage) -> None:
         self._counts = _Counts(usage.counts, usage.patches)

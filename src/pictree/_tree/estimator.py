@@ -34,7 +34,7 @@ class NestedDictionaryLearning(BaseEstimator):
     n_components : int
         The most atoms.
     n_sweeps : int or None
-        The length of the chain; a third of it is burn-in, or half when published. With 0,
+        The length of the chain; a sixth of it is burn-in, or half when published. With 0,
         the default preset returns its start.
     start : "graph", "kmeans" or None
     patch_count : float or None

@@ -13,7 +13,7 @@ from scipy import sparse
 from pictree._sampling.jit import kernel
 
 SHOWN = 6  # atoms for a node, and examples for an atom
-_ROUNDS = 5
+_ROUNDS = 3
 _PRIOR_PATCHES = 16.0  # every node's usage is drawn towards that of all patches, by this many
 _MARGIN = 0.7  # nats for each level
 _MOST_LEAN = 2.0  # nats

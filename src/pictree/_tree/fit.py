@@ -76,7 +76,9 @@ def fit_tree(
         advance(1)
 
     published = settings.preset == "published"
-    dictionary = DictionarySettings(n_atoms=settings.n_components, atoms_per_patch=None if published else 5.0)
+    dictionary = DictionarySettings(n_atoms=settings.n_components, atoms_per_patch=None)
+    if not published:  # the tree needs less of its atoms than the flat estimator's users do
+        dictionary = DictionarySettings(n_atoms=settings.n_components, warm_up_batches=70)
     with PatchSampler(own_patches, dictionary, seed, run) as sampler:
         infer = _infer_published if published else _infer
         pictures = _Pictures(own, vectors, (indices, squares), counts, are_means(raw_patches or patches, descriptors))
