@@ -22,7 +22,7 @@ _LABELS = {
     "noise": "noise level",
     "tree_log_target": "fit of the tree",
     "moved": "share of pictures moved",
-    "node_moves": "number of moves of whole groups",
+    "node_moves": "number of group moves",
     "births": "number of new attributes",
     "attributes_per_row": "number of attributes a picture",
 }

@@ -79,6 +79,7 @@ def _rank_words(tree: Tree, words: Sequence[Sequence[str]], top: int) -> list[li
     vocabulary, uses = index_words(words)
     counts, sizes = count_by_node(tree.parent, tree.pictures.node, uses)
     counts.sort_indices()
+    overall = uses.sum(axis=0)
     worth = np.array([0.3 if _VAGUE.fullmatch(fold(word)) else 1.0 for word in vocabulary])
 
     def row(node: int) -> tuple[np.ndarray, np.ndarray]:
@@ -97,7 +98,7 @@ def _rank_words(tree: Tree, words: Sequence[Sequence[str]], top: int) -> list[li
             pooled = (inside + outside * (sizes[parent] - sizes[node])) / sizes[parent]
             error = np.sqrt(pooled * (1 - pooled) * (1 / max(sizes[node], 1) + 1 / (sizes[parent] - sizes[node])))
             score = np.where(share - outside > error, share - outside, 0) * np.sqrt(share) * worth[ids]
-        best = np.lexsort((ids, -share, -score))[:top]
+        best = np.lexsort((ids, np.where(score > 0, overall[ids], 0), -share, -score))  # the rarer of equals says more[:top]
         ranked.append([_Word(vocabulary[ids[at]], float(score[at]), float(share[at])) for at in best])
     return ranked
 

@@ -75,7 +75,7 @@ function tiles(parts, within, depth, boxes) {
     const kind = split || (framed && depth === 0) ? "framed" : "bare";
     const title = `${part.name}: ${counted(part.pictures.length, "picture")}`;
     const count =
-      box.width >= Math.min(170, 48 + 7 * part.name.length) && h("span.count", null, number(part.pictures.length));
+      box.width >= Math.min(170, 56 + 7 * part.name.length) && h("span.count", null, number(part.pictures.length));
     const style = { "--hue": part.node.hue, "--label": `${level.label}px`, "--rim": `${level.rim}px` };
     const tile = h(
       `a.tile.${kind}.depth-${depth}`,
