@@ -12,6 +12,7 @@ from pictree._tree.shape.target import Evidence, Rules, Shape, tidy
 
 _LUCK = 3.0  # nats that the best of many groupings of unrelated nodes gains by chance
 _RESTART_WORK = 160  # nodes times restarts
+_SMALL = 40  # nodes
 
 
 def arrange(shape: Shape, evidence: Evidence, rules: Rules, rng: np.random.Generator) -> Shape:
@@ -26,6 +27,14 @@ def arrange(shape: Shape, evidence: Evidence, rules: Rules, rng: np.random.Gener
         for heat in (Heat(0.3), Heat(0.6), EXACT):
             _regroup(other, len(shape.parent), rng, heat)
         best = max(best, _polish(other, 1, rng), key=ShapeSampler.height)
+    for gap in (0.35, 0.5, 0.7) if 3 < len(shape.parent) <= _SMALL else ():
+        # A level that only just pays is found by first taking all that gain anything under an even ladder.
+        ladder = best.rules.ladder.copy()
+        ladder[: rules.max_depth] = ladder[0] - gap * np.arange(rules.max_depth)
+        eager = ShapeSampler(best.shape, evidence, rules._replace(ladder=ladder, node_cost=-1.0))
+        _regroup(eager, len(shape.parent), rng, CLIMB)
+        other = ShapeSampler(eager.shape, evidence, rules._replace(ladder=ladder))
+        best = max(best, _polish(other, 0, rng), key=ShapeSampler.height)
     return best.shape
 
 
