@@ -118,7 +118,7 @@ def _read(stream: BinaryIO, key: str, names: Iterable[str] | None) -> Arrays | N
     if magic != _MAGIC or length > _LONGEST_INDEX:
         return None
     text = stream.read(length)
-    if zlib.crc32(key.encode() + text) != checksum:
+    if len(text) != length or zlib.crc32(key.encode() + text) != checksum:
         return None
     index, arrays = json.loads(text), {}
     for name in index if names is None else names:

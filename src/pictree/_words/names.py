@@ -98,9 +98,8 @@ def _rank_words(tree: Tree, words: Sequence[Sequence[str]], top: int) -> list[li
             pooled = (inside + outside * (sizes[parent] - sizes[node])) / sizes[parent]
             error = np.sqrt(pooled * (1 - pooled) * (1 / max(sizes[node], 1) + 1 / (sizes[parent] - sizes[node])))
             score = np.where(share - outside > error, share - outside, 0) * np.sqrt(share) * worth[ids]
-        best = np.lexsort(
-            (ids, np.where(score > 0, overall[ids], 0), -share, -score)
-        )  # the rarer of equals says more[:top]
+        used = np.where(score > 0, overall[ids], 0)  # of two equally telling words, the rarer says more
+        best = np.lexsort((ids, used, -share, -score))[:top]
         ranked.append([_Word(vocabulary[ids[at]], float(score[at]), float(share[at])) for at in best])
     return ranked
 
