@@ -1,13 +1,14 @@
 import csv
 import io
 import json
+import re
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -170,6 +171,7 @@ def test_wide_vectors_are_reduced_and_keep_their_distances(tmp_path):
 )
 def test_a_written_table_reads_back(stems, values, delimiter, header):
     names, stream = [f"{number}{stem}.jpg" for number, stem in enumerate(stems)], io.StringIO()
+    assume(not any(re.search(r"\d\s*;|;\s*-?\d", name) for name in names))  # or it is as much a table cut by `;`
     writer = csv.writer(stream, delimiter=delimiter)
     writer.writerows([["file", *range(values.shape[1])]] * header)
     writer.writerows([name, *row] for name, row in zip(names, values.tolist(), strict=True))
