@@ -14,7 +14,7 @@ from pictree._sampling.streams import generator
 from pictree._tree import channels
 from pictree._tree.metric import smooth
 from pictree._tree.observed import Observed
-from pictree._tree.settings import DETAILS, TreeSettings
+from pictree._tree.settings import DETAILS, USUAL_DEPTH, TreeSettings
 from pictree._tree.shape import summary
 from pictree._tree.shape.levels import drop_weak_levels
 from pictree._tree.shape.moves import MOVES
@@ -52,7 +52,7 @@ class TreeChain:
         self.observed, self.sampler, self.settings, self.seed = observed, sampler, settings, seed
         self.sweeps = SWEEPS if settings.n_sweeps is None else settings.n_sweeps
         self.burn_in = (self.sweeps + 2) // 6
-        depth = settings.max_depth or 5
+        depth = settings.max_depth or USUAL_DEPTH
         self.rules = Rules(first_ladder(depth, CHANNELS), depth, MOST_CHILDREN, DETAILS[settings.detail][1])
         self._draws: list[np.ndarray] = []
 

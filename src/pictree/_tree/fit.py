@@ -18,9 +18,9 @@ from pictree._tree.channels import are_means, sampling_floor
 from pictree._tree.copies import Copies
 from pictree._tree.explain import exhibits, explain
 from pictree._tree.metric import learn_metric, measure, neighbours_of
-from pictree._tree.observed import SHOWN_NEIGHBOURS, count_words, neighbours_wanted, observe
+from pictree._tree.observed import SHOWN_NEIGHBOURS, count_words, neighbours_wanted, observe, shown_neighbours
 from pictree._tree.record import Placement, Tree
-from pictree._tree.settings import TreeSettings
+from pictree._tree.settings import USUAL_DEPTH, TreeSettings
 from pictree._tree.shape.target import Shape
 
 _LABEL = "Inferring the tree"
@@ -93,8 +93,6 @@ def fit_tree(
     known = place.Map(
         space.centre, space.axes, vectors.astype(np.float16)[group], distinct, reach[group], centres, weights
     )
-    neighbours = np.full((len(distinct), SHOWN_NEIGHBOURS), -1, np.int32)
-    neighbours[:, : indices.shape[1]] = distinct[indices[:, :SHOWN_NEIGHBOURS]]
     node_atoms, examples = exhibits(found.codes, own_patches.offsets, found.shape.paths()[node], parent)
     sweeps = len(found.trace.get("nodes", ()))
     return Tree(
@@ -105,7 +103,7 @@ def fit_tree(
             place.typicality(vectors, centres[node], reach)[group],
             place.is_outlier(reach, indices[:, :SHOWN_NEIGHBOURS], reach)[group],
         ),
-        neighbours=neighbours[group],
+        neighbours=shown_neighbours(distinct[indices])[group],
         atoms=sampler.atoms,
         usage=found.usage,
         node_atoms=node_atoms,
@@ -149,7 +147,7 @@ def _infer_published(
     )
     first = None
     if settings.start == "graph":
-        rules = Rules(np.zeros(1), settings.max_depth or 5, MOST_CHILDREN, 4)
+        rules = Rules(np.zeros(1), settings.max_depth or USUAL_DEPTH, MOST_CHILDREN, 4)
         first = ward_start(pictures.vectors, rules, generator(seed, "tree start"))
     embedded = Space.learn(pictures.descriptors).embed(pictures.descriptors)
     chain = PublishedChain(

@@ -16,9 +16,9 @@ from pictree._tree.chain import MOST_CHILDREN, TreeChain
 from pictree._tree.copies import Copies
 from pictree._tree.explain import exhibits, explain
 from pictree._tree.metric import learn_metric, measure, neighbours_of, smooth, tie_graph
-from pictree._tree.observed import SHOWN_NEIGHBOURS, count_words, neighbours_wanted, observe
+from pictree._tree.observed import SHOWN_NEIGHBOURS, count_words, neighbours_wanted, observe, shown_neighbours
 from pictree._tree.record import Placement, Tree
-from pictree._tree.settings import DETAILS, TreeSettings
+from pictree._tree.settings import DETAILS, USUAL_DEPTH, TreeSettings
 from pictree._tree.shape.target import Shape
 
 # A novel picture's squared distance from the fitted ones is this many times theirs from each other,
@@ -46,19 +46,18 @@ def grow(
     reach = np.concatenate([known.reach, place.reach_of(squares)[group]])
 
     settings = _branch_settings(tree)
-    parent, node = tree.parent, placed.node
+    parent, node, fresh = tree.parent, placed.node, seen.copy_of < 0
     novel, vectors = _novel(
-        fitted_descriptors[known.distinct], descriptors[distinct], seen.copy_of < 0, DETAILS[settings.detail][1], run
+        fitted_descriptors[known.distinct], descriptors[distinct], fresh, DETAILS[settings.detail][1], run
     )
     if len(novel):
         counts = count_words(words, group)
         branches, placed.probability[novel] = _branches(
             vectors, counts if counts is None else counts[novel], settings, seed, run
         )
-        parent, node[novel] = _graft(tree, branches, seen.neighbours[novel], settings.max_depth or 5)
+        parent, node[novel] = _graft(tree, branches, seen.neighbours[novel], settings.max_depth or USUAL_DEPTH)
     old_nodes = len(tree.parent)
     centres = np.concatenate([known.node_centres, place.centres_of(seen.vectors, node, len(parent))[old_nodes:]])
-    fresh = seen.copy_of < 0
     placed.typicality[fresh] = place.typicality(seen.vectors, centres[node], known.reach)[fresh]
     placed.outlier[fresh] = place.is_outlier(place.reach_of(squares), neighbours, reach)[fresh]
 
@@ -71,8 +70,6 @@ def grow(
     levels, usage = explain(codes, own.offsets, paths, len(parent), tree.usage)
     node_atoms, examples = exhibits(codes, own.offsets, paths, parent)
 
-    padded = np.full((len(distinct), SHOWN_NEIGHBOURS), -1, np.int32)
-    padded[:, : neighbours.shape[1]] = neighbours
     known = replace(
         known,
         vectors=np.concatenate([known.vectors, seen.vectors.astype(np.float16)[group]]),
@@ -85,7 +82,7 @@ def grow(
         tree,
         parent=parent.astype(np.int32),
         pictures=Placement(*(np.concatenate([old, new[group]]) for old, new in columns)),
-        neighbours=np.concatenate([tree.neighbours, padded[group]]),
+        neighbours=np.concatenate([tree.neighbours, shown_neighbours(neighbours)[group]]),
         usage=np.concatenate([tree.usage, usage[old_nodes:]]),
         node_atoms=np.concatenate([tree.node_atoms, node_atoms[old_nodes:]]),
         atom_examples=np.concatenate([tree.atom_examples, copies.renumber_examples(examples[old_nodes:], fitted)]),

@@ -38,6 +38,13 @@ def neighbours_wanted(settings: TreeSettings, has_words: bool) -> int:
     return max(SHOWN_NEIGHBOURS, settings.n_neighbours * (2 if has_words else 1))
 
 
+def shown_neighbours(indices: np.ndarray) -> np.ndarray:
+    """The first `SHOWN_NEIGHBOURS` columns, padded with -1."""
+    shown = np.full((len(indices), SHOWN_NEIGHBOURS), -1, np.int32)
+    shown[:, : indices.shape[1]] = indices[:, :SHOWN_NEIGHBOURS]
+    return shown
+
+
 def observe(
     vectors: np.ndarray,
     neighbours: tuple[np.ndarray, np.ndarray],

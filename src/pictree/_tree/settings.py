@@ -9,12 +9,13 @@ from pictree._errors import PictreeError
 # Each level of detail as (how much noisier than their neighbourhoods pictures are taken to be, smallest leaf).
 DETAILS = {"coarse": (2.5, 12), "normal": (1.0, 4), "fine": (0.6, 3)}
 DEEPEST = 32
+USUAL_DEPTH = 5
 
 
 @dataclass(frozen=True)
 class TreeSettings:
     preset: str = "default"
-    max_depth: int | None = 5
+    max_depth: int | None = USUAL_DEPTH
     detail: str = "normal"
     n_components: int = 256
     n_sweeps: int | None = None  # None: as many as suit the preset
