@@ -104,7 +104,7 @@ def enlarged(contents: Contents, count: int = LARGE) -> Contents:
             next_id=len(nodes),
             pictures=replace(tree.pictures, node=ends),
             neighbours=np.where(neighbours < count, neighbours, -1).astype(np.int32),
-            placing=replace(tree.placing, vectors=noisy(tree.placing.vectors), distinct=np.arange(count)),
+            geometry=replace(tree.geometry, vectors=noisy(tree.geometry.vectors), distinct=np.arange(count)),
             regions=replace(tree.regions, histograms=None if histograms is None else noisy(histograms)),
         ),
         node_names=[contents.node_names[node] for node in nodes],

@@ -97,7 +97,9 @@ def against_peers(files: dict[str, Path]) -> None:
                 results[name] = np.array([seconds, omp_error(np.array(atoms), held_out)])
                 yield kind, name, *results[name].tolist(), *(results[name] / results["SPAMS"]).tolist(), megabytes
 
-    print_table(["Patches", "Learner", "Seconds", "Held-out error", "Time / SPAMS", "Error / SPAMS", "Peak MB"], rows())
+    print_table(
+        ["Patches", "Learner", "Seconds", "ShardState-out error", "Time / SPAMS", "Error / SPAMS", "Peak MB"], rows()
+    )
 
 
 def sweep_seconds(patches: Patches, run: Run, sweeps: int) -> tuple[float, float, dict[str, np.ndarray]]:

@@ -48,7 +48,7 @@ def corrected(model: pictree.Model, labels: dict[str, str], seed: int) -> tuple[
     """Misplaced pictures, chosen at random, go to their class's subject, or to a new node where it has none."""
     wrong, homes = misplaced(model, labels)
     chosen = set(np.random.default_rng(seed).permutation(sorted(wrong))[:CORRECTIONS].tolist())
-    control = pictree.Model(model._stored, None, model._workplace).refit()
+    control = pictree.Model(model._stored, None, model._options).refit()
     for label in sorted({labels[file] for file in chosen}):
         files = [file for file in chosen if labels[file] == label]
         model.move(homes[label], files) if label in homes else model.new_node(0, files)

@@ -19,12 +19,12 @@ from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
 from pictree._core.space import Space
 from pictree._records.shape import Shape
+from pictree._samplers.nested.fit import Problem, fit_published
+from pictree._samplers.nested.settings import PublishedSettings
+from pictree._samplers.nested.start import nested_k_means, usual_depth
 from pictree._samplers.streams import generator
-from pictree._samplers.tree.published.fit import Problem, fit_published
-from pictree._samplers.tree.published.settings import PublishedSettings
-from pictree._samplers.tree.published.start import nested_k_means, usual_depth
-from pictree._samplers.tree.settings import TreeSettings
-from tests.samplers.tree.planted import planted_patches
+from pictree._subjects.settings import TreeSettings
+from tests.subjects.planted import planted_patches
 
 MOVES = ("printed", "mixing")
 TRACED = ["log_joint", "log_likelihood", "nodes"]
@@ -55,7 +55,7 @@ def mixing(images: list[np.ndarray], atoms: int, alpha: float | None, sweeps: in
     tree = published(moves, seed, n_components=atoms, alpha=alpha, n_sweeps=sweeps, n_chains=4).fit(images)
     seconds, traces = time.process_time() - started, tree.traces()
     hats, draws = rhat(traces, var_names=TRACED), ess(traces, var_names=TRACED)
-    groups = [shape.leaf for _, draw, shape in tree._tree.draws.shapes() if draw == len(tree.draws_[0]) - 1]
+    groups = [shape.leaf for _, draw, shape in tree._tree.sampling.draws.shapes() if draw == len(tree.draws_[0]) - 1]
     agreement = statistics.mean(adjusted_rand_score(*pair) for pair in combinations(groups, 2))
     columns = [cell for name in TRACED for cell in (float(hats[name]), float(draws[name]) / seconds)]
     return [seconds, float(traces.posterior["log_joint"].mean()), *columns, agreement]

@@ -14,7 +14,7 @@ from pictree._app.stored_patches import stored_patches
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
 from pictree._core.space import principal_axes
-from pictree._samplers.tree.regions import infer_regions
+from pictree._subjects.regions import infer_regions
 
 
 def compare(data: Path, folder: Path, seed: int):

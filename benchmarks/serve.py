@@ -22,8 +22,8 @@ NODES, REPEATS = 3_000, 3
 def main(data: Path, count: int = 100_000) -> None:
     contents = planted(count, random_parents(NODES), 0, [jpeg(0)])
     vectors = contents.view.descriptors.astype(np.float16)
-    placing = replace(contents.tree.placing, axes=np.eye(48), vectors=vectors, node_centres=np.zeros((NODES, 48)))
-    tree = replace(contents.tree, placing=placing, is_subject=contents.tree.shape.depths() == 2)
+    placing = replace(contents.tree.geometry, axes=np.eye(48), vectors=vectors, node_centres=np.zeros((NODES, 48)))
+    tree = replace(contents.tree, geometry=placing, is_subject=contents.tree.shape.depths() == 2)
     edits = {
         "Move 100 pictures, and find their followers": lambda n: ("move", {"target": 20, "pictures": hundred(n)}),
         "Make a node of 100 pictures": lambda n: ("new", {"target": 0, "pictures": hundred(n + 10)}),

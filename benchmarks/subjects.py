@@ -14,8 +14,8 @@ from benchmarks.tree_sets import SEEDS, Labelled, medians
 from pictree._analysis.editing.keeping import overlaps
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
-from pictree._samplers.tree.fit import fit_tree
-from pictree._samplers.tree.settings import TreeSettings
+from pictree._subjects.fit import fit_tree
+from pictree._subjects.settings import TreeSettings
 
 SETS = ("aerial", "objects", "faces", "things", "styles")
 ROWS = {

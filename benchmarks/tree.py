@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 import pictree
 from benchmarks.common import print_table
 from benchmarks.tree_sets import SEEDS, Labelled
-from tests.samplers.tree.planted import UNEVEN, planted_patches, planted_vectors
+from tests.subjects.planted import UNEVEN, planted_patches, planted_vectors
 
 SETS = ("aerial", "objects", "faces")
 VARIANTS = {

@@ -13,8 +13,8 @@ from pictree._features.projection import learn_projection, projected
 from pictree._io.pictures.discover import discover
 from pictree._records.features import FeatureSettings
 from pictree._records.tree import Tree
-from pictree._samplers.tree.fit import fit_tree
-from pictree._samplers.tree.settings import TreeSettings
+from pictree._subjects.fit import fit_tree
+from pictree._subjects.settings import TreeSettings
 
 SEEDS = (0, 1, 2)
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from pictree._api.model import Model
     from pictree._samplers.dictionary.estimator import BetaProcessDictionaryLearning
     from pictree._samplers.factors.estimator import InfiniteSparseFactorAnalysis
-    from pictree._samplers.tree.estimator import NestedDictionaryLearning
+    from pictree._samplers.nested.estimator import NestedDictionaryLearning
 
 __version__ = VERSION
 
@@ -20,7 +20,7 @@ _HOMES = {
     "BetaProcessDictionaryLearning": "pictree._samplers.dictionary.estimator",
     "InfiniteSparseFactorAnalysis": "pictree._samplers.factors.estimator",
     "Model": "pictree._api.model",
-    "NestedDictionaryLearning": "pictree._samplers.tree.estimator",
+    "NestedDictionaryLearning": "pictree._samplers.nested.estimator",
     "attributes": "pictree._api.functions",
     "fit": "pictree._api.functions",
     "load": "pictree._api.functions",

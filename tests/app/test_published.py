@@ -21,7 +21,7 @@ def published(collection):
 
 
 def test_the_cap_on_atoms_is_a_setting(published, collection, tmp_path):
-    assert len(read_model(published).contents.tree.atoms) == 24
+    assert len(read_model(published).contents.tree.dictionary.atoms) == 24
     fit = "fit", collection / "first", "-o", tmp_path / "model", *HOG
     assert "published preset takes n_components" in refusal(*fit, "--prior", "n_components=8")
     assert "n_components must be" in refusal(*fit, *PUBLISHED, "--prior", "n_components=many")

@@ -28,8 +28,8 @@ def folder(store):
     """A stored `planted` model, in which the pictures of a node lie close together."""
     contents = with_subjects(planted())
     vectors = contents.view.descriptors[:, :8].astype(np.float16)
-    placing = replace(contents.tree.placing, axes=np.eye(48, 8), vectors=vectors, node_centres=np.zeros((10, 8)))
-    return store(replace(contents, tree=replace(contents.tree, placing=placing)))
+    placing = replace(contents.tree.geometry, axes=np.eye(48, 8), vectors=vectors, node_centres=np.zeros((10, 8)))
+    return store(replace(contents, tree=replace(contents.tree, geometry=placing)))
 
 
 @pytest.fixture

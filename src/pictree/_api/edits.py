@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Self
 
-from pictree._api.held import Held
+from pictree._api.base import ModelBase
 from pictree._app import edit
 from pictree._app.refresh import refreshed
 from pictree._core.checks import PathLike
 
 
-class Edits(Held):
+class Edits(ModelBase):
     def rename(self, node: int, name: str | None, *, attribute: bool = False) -> Self:
         """Give a node, or an attribute, a name that `add` and `name` leave alone. None takes it back."""
         return self._become(refreshed(edit.rename(self._contents, node, name, attribute)))

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from pictree._api.held import Workplace
+from pictree._api.base import RunOptions
 from pictree._api.model import Model
 from pictree._app.attributes import attributes_planner
 from pictree._app.fit import tree_planner
 from pictree._app.name import Naming
-from pictree._app.opening import open_model
 from pictree._app.plan import fit_part
 from pictree._app.scan import scan as scan_files
 from pictree._app.sources import Embeddings, FeatureChoice, Images, Source, Words
 from pictree._core.checks import PathLike, as_path
 from pictree._core.errors import PictreeError
+from pictree._io.store.reader import read_model
 from pictree._samplers.streams import seed_from
 
 if TYPE_CHECKING:
@@ -71,8 +71,8 @@ def fit(
     planner = tree_planner(
         source, choice, preset, max_depth, detail, _seed(seed, random_state), sweeps, naming, priors, chains
     )
-    workplace = Workplace(_either("jobs", jobs, "n_jobs", n_jobs), device, scheduler, progress)
-    return _fitted("tree", planner, output, overwrite, resume, workplace)
+    run_options = RunOptions(_either("jobs", jobs, "n_jobs", n_jobs), device, scheduler, progress)
+    return _fitted("tree", planner, output, overwrite, resume, run_options)
 
 
 def attributes(
@@ -106,8 +106,8 @@ def attributes(
     source = Source(images, embeddings, words, folder_words, file_column, words_column)
     choice = FeatureChoice(features, size, weights, precision)
     planner = attributes_planner(source, choice, preset, _seed(seed, random_state), Naming(name), priors, chains)
-    workplace = Workplace(_either("jobs", jobs, "n_jobs", n_jobs), device, scheduler, progress)
-    return _fitted("attributes", planner, output, overwrite, resume, workplace)
+    run_options = RunOptions(_either("jobs", jobs, "n_jobs", n_jobs), device, scheduler, progress)
+    return _fitted("attributes", planner, output, overwrite, resume, run_options)
 
 
 def load(
@@ -115,9 +115,7 @@ def load(
 ) -> Model:
     """Open a model folder. The keywords say how the model's methods do their work."""
     path = as_path(folder)
-    workplace = Workplace(jobs, device, scheduler, progress)
-    with workplace.run(cluster=False) as run:
-        return Model(open_model(path, run), path, workplace)
+    return Model(read_model(path), path, RunOptions(jobs, device, scheduler, progress))
 
 
 def scan(
@@ -131,16 +129,16 @@ def scan(
     progress: bool = True,
 ) -> pd.DataFrame:
     """What `fit` would read: each file's upright size, its words, and "ok" or why it cannot be read."""
-    with Workplace(jobs, progress=progress).run() as run:
+    with RunOptions(jobs, progress=progress).run() as run:
         return scan_files(images, words, folder_words, run, file_column, words_column).to_frame()
 
 
 def _fitted(
-    part: str, planner: Any, output: PathLike | None, overwrite: bool, resume: bool, workplace: Workplace
+    part: str, planner: Any, output: PathLike | None, overwrite: bool, resume: bool, run_options: RunOptions
 ) -> Model:
     folder = None if output is None else as_path(output)
-    with workplace.run() as run:
-        return Model(fit_part(part, planner, folder, overwrite, resume, run), folder, workplace)
+    with run_options.run() as run:
+        return Model(fit_part(part, planner, folder, overwrite, resume, run), folder, run_options)
 
 
 def _seed(seed: int | None, random_state: Any) -> int:

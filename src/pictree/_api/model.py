@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from pictree._api.curation import Curation
+from pictree._api.auditing import Auditing
 from pictree._api.edits import Edits
+from pictree._api.labelling import Labelling
 from pictree._api.outputs import Outputs
 from pictree._api.queries import Queries
 from pictree._api.updates import Updates
@@ -20,7 +21,7 @@ from pictree._render.report.notebook import notebook_html
 from pictree._server.serving import serve
 
 
-class Model(Queries, Updates, Edits, Curation, Outputs):
+class Model(Queries, Updates, Edits, Labelling, Auditing, Outputs):
     """Pictures with their tree, their attributes, or both. Get one from `fit`, `attributes` or `load`.
 
     Methods that change the model do so in memory and return it; `save` writes it. Tables are pandas data frames.
@@ -46,7 +47,7 @@ class Model(Queries, Updates, Edits, Curation, Outputs):
         path = self._folder if folder is None else as_path(folder)
         if path is None:
             raise PictreeError("This model has not been saved before, so name a folder for it.")
-        with self._workplace.run(cluster=False) as run:
+        with self._options.run(cluster=False) as run:
             self._stored = storing.save(path, self._stored, overwrite, run)
         self._folder = path.resolve()
         return path
@@ -58,7 +59,7 @@ class Model(Queries, Updates, Edits, Curation, Outputs):
     def serve(self, *, port: int = 0, open: bool = True) -> Self:
         """Save the model, and edit it in a browser until interrupted. The model then has those edits."""
         folder = self.save()
-        with self._workplace.run(cluster=False) as run:
+        with self._options.run(cluster=False) as run:
             serve(folder, port, open, partial(print, flush=True), run)
         self._stored = read_model(folder)
         return self

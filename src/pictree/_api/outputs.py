@@ -21,16 +21,16 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-from pictree._api.held import Held
+from pictree._api.base import ModelBase
 
 
-class Outputs(Held):
+class Outputs(ModelBase):
     def export_folders(
         self, folder: PathLike, *, copy: bool = False, subjects: bool = False, overwrite: bool = False
     ) -> None:
         """Build the tree as named folders of links to the pictures, or of copies. `subjects` stops at those."""
         tree_of(self._contents)
-        with self._workplace.run(cluster=False) as run:
+        with self._options.run(cluster=False) as run:
             export_folders(self._visible, as_path(folder), copy, overwrite, run, subjects)
 
     def export_xmp(
@@ -38,12 +38,12 @@ class Outputs(Held):
     ) -> None:
         """Write an XMP sidecar for each picture, with its path and suggested tags."""
         tree_of(self._contents)
-        with self._workplace.run(cluster=False) as run:
+        with self._options.run(cluster=False) as run:
             export_xmp(self._visible, as_path(folder), overwrite, run, guesses, subjects)
 
     def report(self, file: PathLike, *, overwrite: bool = False, coordinates: bool = False) -> Path:
         """Write the report alone to `file`. `save` writes it into the model's folder."""
-        with self._workplace.run(cluster=False) as run:
+        with self._options.run(cluster=False) as run:
             return storing.write_report(self._contents, as_path(file), overwrite, run, coordinates)
 
     def traces(self, of: str | None = None) -> xr.DataTree:

@@ -15,17 +15,17 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-from pictree._api.held import Held
+from pictree._api.base import ModelBase
 
 
-class Queries(Held):
+class Queries(ModelBase):
     def export(self, what: str = "pictures") -> pd.DataFrame:
         """One of the model's tables.
 
         They are "pictures", "nodes", "attributes", "attribute-summary", "outliers", "near-copies", "doubtful-tags"
         and "skipped".
         """
-        with self._workplace.run(cluster=False) as run:
+        with self._options.run(cluster=False) as run:
             return listing(self._contents, what, run).to_frame()
 
     def place(
@@ -37,7 +37,7 @@ class Queries(Held):
         what: str = "pictures",
     ) -> pd.DataFrame:
         """The paths of new pictures, or with `what="regions"` their regions. The model is unchanged."""
-        with self._workplace.run() as run:
+        with self._options.run() as run:
             return place.place(self._visible, Source(images, embeddings), weights, run, what).to_frame()
 
     def tag(
@@ -54,7 +54,7 @@ class Queries(Held):
 
         `method="psi"` tags as the tree paper does, and needs the published preset.
         """
-        with self._workplace.run() as run:
+        with self._options.run() as run:
             return tag.tag(self._visible, Source(images, embeddings), top, weights, run, favour_rare, method).to_frame()
 
     def co_clustering(self, *, depth: int | None = None) -> pd.DataFrame:
@@ -63,7 +63,7 @@ class Queries(Held):
         With `depth`, their paths only have to agree that far down.
         """
         contents = self._visible
-        draws = tree_of(contents).kept_draws()
+        draws = tree_of(contents).sampling.kept_draws()
         files = [contents.pictures.files[row] for row in draws.sampled]
         return library("pandas").DataFrame(draws.co_clustering(depth), files, files)
 
@@ -76,7 +76,7 @@ class Queries(Held):
         probabilities: bool = False,
     ) -> pd.DataFrame:
         """The signed strength of each attribute in new pictures, 0 where it is absent; or its probability."""
-        with self._workplace.run() as run:
+        with self._options.run() as run:
             return score.score(self._contents, Source(images, embeddings), weights, run, probabilities).to_frame()
 
     def search(
@@ -89,5 +89,5 @@ class Queries(Held):
         weights: PathLike | None = None,
     ) -> pd.DataFrame:
         """The model's pictures that best match some words, or an example picture."""
-        with self._workplace.run(cluster=False) as run:
+        with self._options.run(cluster=False) as run:
             return search.search(self._visible, text, image, top, embeddings, weights, run).to_frame()

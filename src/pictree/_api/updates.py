@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-from pictree._api.held import Held
+from pictree._api.base import ModelBase
 
 
-class Updates(Held):
+class Updates(ModelBase):
     def add(
         self,
         images: Images | None = None,
@@ -32,7 +32,7 @@ class Updates(Held):
         weights: PathLike | None = None,
     ) -> Self:
         """Add pictures. Node ids and earlier pictures' paths stay; pictures that the model has only gain words."""
-        with self._workplace.run() as run:
+        with self._options.run() as run:
             source = Source(images, embeddings, words, folder_words, file_column, words_column)
             return self._become(add.add(self._contents, source, weights, run))
 
@@ -46,7 +46,7 @@ class Updates(Held):
     ) -> pd.DataFrame:
         """Follow the model's folders, and list the files that are new, changed, moved or deleted."""
         pictures = self._contents.pictures
-        with self._workplace.run() as run:
+        with self._options.run() as run:
             changes = find_changes(pictures, force, run)
             if not dry_run:
                 contents, changes = sync.sync(self._contents, changes, embeddings, weights, run)
@@ -55,7 +55,7 @@ class Updates(Held):
 
     def relink(self, folder: PathLike) -> Self:
         """Tell the model that its pictures, or some of them, have moved to `folder`."""
-        with self._workplace.run(cluster=False) as run:
+        with self._options.run(cluster=False) as run:
             return self._become(relink.relink(self._contents, folder, run))
 
     def attributes(
@@ -69,7 +69,7 @@ class Updates(Held):
     ) -> Self:
         """Infer attributes, in place of any that the model has. Name its pictures only to use other features."""
         planner = attributes_planner(Source(images, embeddings), FeatureChoice(features), preset, seed, name.Naming())
-        with self._workplace.run() as run:
+        with self._options.run() as run:
             plan = planner(self._contents, run)
             if plan.conflict:
                 raise PictreeError("These are not the model's pictures. `pictree.attributes` makes a new model.")
@@ -86,7 +86,7 @@ class Updates(Held):
         weights: PathLike | None = None,
     ) -> Self:
         """Name nodes and attributes without tags, and let `search` take free text. Downloads about 800 MB, once."""
-        with self._workplace.run(cluster=False) as run:
+        with self._options.run(cluster=False) as run:
             return self._become(name.name(self._contents, vocabulary, exact, weights, run, replace))
 
     def refit(
@@ -99,5 +99,5 @@ class Updates(Held):
         weights: PathLike | None = None,
     ) -> Self:
         """Infer the tree again, keeping the edits and learning from them. Settings that are None stay as they were."""
-        with self._workplace.run() as run:
+        with self._options.run() as run:
             return self._become(refit.refit(self._contents, seed, detail, max_depth, embeddings, weights, run))

@@ -26,7 +26,7 @@ from pictree._records.columns import joined
 from pictree._records.contents import Contents
 from pictree._records.features import NETWORKS, View
 from pictree._records.pictures import Pictures
-from pictree._samplers.tree.grow import grow
+from pictree._subjects.grow import grow
 
 
 def add(contents: Contents, source: Source, weights: PathLike | None, run: Run) -> Contents:

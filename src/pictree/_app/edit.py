@@ -107,7 +107,7 @@ def split(contents: Contents, node: int) -> Contents:
     if parts and node == 0:
         raise PictreeError("The root cannot be split: its parts are the top of the tree already.")
     if not parts:
-        found = halves(tree.placing.vectors[own].astype(np.float32)) if len(own) > 1 else None
+        found = halves(tree.geometry.vectors[own].astype(np.float32)) if len(own) > 1 else None
         if found is None or len(set(found[0][contents.kept()[own]])) < 2:
             raise PictreeError(f"Node {node} cannot be split, as nothing tells its pictures apart.")
         parts, chances = [tree.next_id, tree.next_id + 1], found[1]

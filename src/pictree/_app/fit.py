@@ -17,11 +17,11 @@ from pictree._features.projection import learn_projection, projected
 from pictree._records.contents import Contents
 from pictree._records.features import View
 from pictree._records.pictures import Pictures
+from pictree._samplers.nested.settings import tree_options
 from pictree._samplers.posterior_settings import Priors
-from pictree._samplers.tree.compiling import Compilation
-from pictree._samplers.tree.fit import fit_tree
-from pictree._samplers.tree.published.settings import tree_options
-from pictree._samplers.tree.settings import TreeSettings
+from pictree._subjects.compiling import Compilation
+from pictree._subjects.fit import fit_tree
+from pictree._subjects.settings import TreeSettings
 
 _NO_GROUPS = "No groups were found, as the pictures are too few or nothing clearly divides them"
 

@@ -7,7 +7,7 @@ from pictree._core.run import Run
 from pictree._records.contents import Contents, tree_of
 from pictree._render.tables.table import Table
 from pictree._render.tables.tree import placement_table
-from pictree._samplers.tree.place import place as place_rows
+from pictree._subjects.place import place as place_rows
 
 
 def place(contents: Contents, source: Source, weights: PathLike | None, run: Run, what: str = "pictures") -> Table:

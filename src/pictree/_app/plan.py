@@ -83,7 +83,7 @@ def recipe_of(values: np.ndarray, *inputs: Any) -> str:
 
 def seed_of(contents: Contents) -> int:
     """The seed of the model's fit, for the changes that follow it."""
-    part = contents.tree or contents.attributes
+    part = contents.tree.sampling if contents.tree else contents.attributes
     seed = part.settings.get("seed") if part else None
     return seed if isinstance(seed, int) else 0
 

@@ -1,7 +1,5 @@
 """`refit`: the tree inferred again, with what the user has said as constraints."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from pictree._analysis.editing.keeping import Kept, carried_over
@@ -15,10 +13,9 @@ from pictree._core.run import Run
 from pictree._features.projection import projected
 from pictree._records import axes
 from pictree._records.contents import Contents, tree_of
-from pictree._samplers.tree.fit import fit_tree
-from pictree._samplers.tree.grow import grow
-from pictree._samplers.tree.older import with_subjects
-from pictree._samplers.tree.settings import TreeSettings
+from pictree._subjects.fit import fit_tree
+from pictree._subjects.grow import grow
+from pictree._subjects.settings import TreeSettings
 
 
 def refit(
@@ -31,8 +28,9 @@ def refit(
     run: Run,
 ) -> Contents:
     """Settings that are None stay as they were."""
-    contents = replace(contents, tree=with_subjects(tree_of(contents), run))
-    afresh = (seed, detail, max_depth) != (None, None, None) or tree_of(contents).settings["preset"] == "published"
+    afresh = (seed, detail, max_depth) != (None, None, None) or tree_of(contents).sampling.settings[
+        "preset"
+    ] == "published"
     seed = seed_of(contents) if seed is None else whole_number("The seed", seed, 0)
     settings, kept = _settings(contents, detail, max_depth, run), Kept.of(contents, afresh)
     present, dropped = np.flatnonzero(contents.kept()), np.flatnonzero(~contents.kept())
@@ -64,7 +62,7 @@ def what_changed(earlier: Contents, refitted: Contents) -> str:
 
 
 def _settings(contents: Contents, detail: str | None, max_depth: int | None, run: Run) -> TreeSettings:
-    earlier = tree_of(contents).settings
+    earlier = tree_of(contents).sampling.settings
     if earlier["preset"] == "published":
         run.progress.say("The published model has no constraints, so the refit uses the default preset.")
         earlier = {}

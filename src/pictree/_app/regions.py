@@ -11,7 +11,7 @@ from pictree._records.contents import Contents, tree_of
 from pictree._records.regions import Regions
 from pictree._render.tables.regions import regions_table
 from pictree._render.tables.table import Table
-from pictree._samplers.tree.regions import infer_regions, place_regions
+from pictree._subjects.regions import infer_regions, place_regions
 
 
 def own_regions(contents: Contents, run: Run) -> Table:

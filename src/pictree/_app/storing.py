@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from pictree._analysis.audit.inspection import inspected
-from pictree._app.opening import open_model
 from pictree._app.refresh import is_small_change, refreshed
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
@@ -76,7 +75,7 @@ def open_inspected(folder: Path, run: Run) -> Contents:
 
     A folder of an earlier format stays as it is, so that the release that wrote it can still open it.
     """
-    stored = open_model(folder, run)
+    stored = read_model(folder)
     contents = inspected(stored.contents, run)
     if contents is not stored.contents and stored.version == VERSION:
         try:

@@ -27,7 +27,7 @@ def tag(
     top = whole_number("The number of words", top, 1)
     require_tagger(contents)
     by_psi = one_of("The method", method, ("blend", "psi")) == "psi"
-    if by_psi and tree_of(contents).settings["preset"] != "published":
+    if by_psi and tree_of(contents).sampling.settings["preset"] != "published":
         raise PictreeError("Tagging by psi needs a tree that was fitted with --preset published.")
     if by_psi and rare:
         raise PictreeError("Only the blend can favour rare words; psi is given as it is.")

@@ -41,11 +41,10 @@ def opened(model: str, quick: bool = True) -> Contents:
 
 
 def opened_whole(model: str, quick: bool = True) -> Contents:
-    from pictree._app.opening import open_model
     from pictree._core.checks import as_path
+    from pictree._io.store.reader import read_model
 
-    with working(quiet=False) as run:
-        return open_model(as_path(model), run, quick).contents
+    return read_model(as_path(model), quick).contents
 
 
 @contextmanager

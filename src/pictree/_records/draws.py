@@ -50,8 +50,10 @@ class Draws:
         return together / self.parent[..., 0].size
 
     def check(self) -> None:
-        chains, draws, most = need_shape("tree.draws.parent", self.parent, None, None, None)
-        need_indices("tree.draws.parent", self.parent[..., 1:], 0, most)
-        need(self.parent.size and (self.parent < np.arange(most)).all(), "tree.draws.parent does not hold trees")
-        need_shape("tree.draws.node", self.node, None, chains, draws)
-        need_indices("tree.draws.node", self.node, -1, most)
+        chains, draws, most = need_shape("tree.sampling.draws.parent", self.parent, None, None, None)
+        need_indices("tree.sampling.draws.parent", self.parent[..., 1:], 0, most)
+        need(
+            self.parent.size and (self.parent < np.arange(most)).all(), "tree.sampling.draws.parent does not hold trees"
+        )
+        need_shape("tree.sampling.draws.node", self.node, None, chains, draws)
+        need_indices("tree.sampling.draws.node", self.node, -1, most)

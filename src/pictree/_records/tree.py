@@ -18,10 +18,10 @@ from pictree._records.axes import (
     To,
     need,
     need_indices,
-    need_shape,
 )
-from pictree._records.draws import Draws
+from pictree._records.node_atoms import NodeAtoms
 from pictree._records.regions import Regions
+from pictree._records.sampling import Sampling
 from pictree._records.shape import Shape
 
 STABLE = 0.75  # the least stability of a node that can be relied on
@@ -39,14 +39,14 @@ class Placement:
 
 
 @dataclass(frozen=True)
-class Placing:
-    """What it takes to put new pictures in a fitted tree."""
+class Geometry:
+    """Where the pictures and nodes lie in the tree's own measure of distance, which is what places new pictures."""
 
     centre: np.ndarray  # of the `Space` that `vectors` lie in
     axes: np.ndarray
     vectors: Annotated[np.ndarray, PER_PICTURE]  # (pictures, dimensions) float16
     distinct: Annotated[np.ndarray, To(PICTURES, listing=True)]  # the pictures that are not a copy of an earlier one
-    reach: Annotated[np.ndarray, PER_PICTURE]  # the mean squared distance to the nearest few
+    spacing: Annotated[np.ndarray, PER_PICTURE]  # the mean squared distance to the nearest few
     node_centres: Annotated[np.ndarray, PER_NODE]  # float32: the mean vector of the pictures that end at each node
     weights: np.ndarray  # (2,): of the distance from a centre, and of the neighbours' votes
 
@@ -65,23 +65,15 @@ class Tree:
     parent: Annotated[np.ndarray, PER_NODE, TO_NODES]  # int32, -1 for the root
     pictures: Placement
     neighbours: Annotated[np.ndarray, PER_PICTURE, TO_PICTURES]  # (pictures, 12) int32: nearest first, or -1
-    atoms: np.ndarray  # (atoms, patch features) float32
-    usage: Annotated[np.ndarray, PER_NODE]  # (nodes, atoms) float32: how often a patch at the node uses the atom
-    node_atoms: Annotated[np.ndarray, PER_NODE]  # (nodes, 6) int32: the atoms that set it apart, best first, or -1
-    # (nodes, 6, 6, 2) int32: for each of those atoms, the (picture, patch) that use it most, or -1
-    atom_examples: Annotated[np.ndarray, PER_NODE, To(PICTURES, column=0)]
+    geometry: Geometry
+    dictionary: NodeAtoms
     regions: Regions
-    trace: dict[str, np.ndarray]  # per sweep: log_likelihood, nodes, atoms, noise and more
-    burn_in: int  # sweeps at the start of the trace that the summary leaves out
-    settings: dict[str, bool | int | float | str | None]
-    placing: Placing
-    # The subjects are a cut: a picture's path passes through one. These two are None in a model of format version 1.
+    sampling: Sampling
+    # The subjects are a cut: a picture's path passes through one. These two are None only during a migration.
     is_subject: Annotated[np.ndarray | None, PER_NODE] = None  # bool
     stability: Annotated[np.ndarray | None, PER_NODE] = None  # float32 in 0..1
     ids: Annotated[np.ndarray, PER_NODE] = field(default_factory=lambda: np.zeros(0, np.int64))  # by default the rows
     next_id: int = 0
-    chain_traces: dict[str, np.ndarray] = field(default_factory=dict)  # (chains, sweeps), if there were several chains
-    draws: Draws | None = None  # of the published preset
 
     def __post_init__(self) -> None:
         """Nodes that have been appended without an id get the next ones."""
@@ -112,11 +104,6 @@ class Tree:
         subjects = self.shape.lowest(self.is_subject)
         return np.where(subjects >= 0, subjects, rows)
 
-    def kept_draws(self) -> Draws:
-        if self.draws is None:
-            raise PictreeError("This tree has no draws. A new `pictree fit --preset published` keeps them.")
-        return self.draws
-
     def check(self) -> None:
         nodes = len(self.parent)
         ordered = nodes > 0 and (self.parent < np.arange(nodes)).all() and (self.parent[1:] >= 0).all()
@@ -124,10 +111,6 @@ class Tree:
         need_indices("tree.pictures.node", self.pictures.node, 0, nodes)
         need_indices("tree.ids", self.ids, 0, self.next_id)
         need(len(np.unique(self.ids)) == nodes, "tree.ids repeats an id")
-        atoms = need_shape("tree.atoms", self.atoms, None, None)[0]
-        need_shape("tree.usage", self.usage, nodes, atoms)
-        need_indices("tree.node_atoms", self.node_atoms, -1, atoms)
-        shown = need_shape("tree.node_atoms", self.node_atoms, nodes, None)[1]
-        need_shape("tree.atom_examples", self.atom_examples, nodes, shown, None, 2)
-        if self.draws:
-            self.draws.check()
+        self.dictionary.check(nodes)
+        if self.sampling.draws:
+            self.sampling.draws.check()

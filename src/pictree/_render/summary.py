@@ -111,10 +111,12 @@ def node_atoms(contents: Contents, node: int, most: int | None = None) -> list[N
     tree = contents.tree
     assert tree is not None
     atoms = []
-    for atom, examples in zip(tree.node_atoms[node, :most].tolist(), tree.atom_examples[node].tolist(), strict=False):
+    for atom, examples in zip(
+        tree.dictionary.marking[node, :most].tolist(), tree.dictionary.examples[node].tolist(), strict=False
+    ):
         if atom >= 0:
             crops = [_crop(contents, picture, patch) for picture, patch in examples if picture >= 0]
-            atoms.append(NodeAtom(atom, float(tree.usage[node, atom]), [crop for crop in crops if crop]))
+            atoms.append(NodeAtom(atom, float(tree.dictionary.usage[node, atom]), [crop for crop in crops if crop]))
     return atoms
 
 

@@ -7,16 +7,19 @@ import numpy as np
 from pictree._core.errors import PictreeError
 from pictree._records.attributes import Attributes
 from pictree._records.contents import Contents
-from pictree._records.tree import Tree
+from pictree._records.sampling import Sampling
 from pictree._samplers.posterior_export import for_arviz, split_burn_in
 
 
-def fits(contents: Contents) -> dict[str, Tree | Attributes]:
-    both: dict[str, Tree | Attributes | None] = {"tree": contents.tree, "attributes": contents.attributes}
+def fits(contents: Contents) -> dict[str, Sampling | Attributes]:
+    both: dict[str, Sampling | Attributes | None] = {
+        "tree": contents.tree.sampling if contents.tree else None,
+        "attributes": contents.attributes,
+    }
     return {name: fit for name, fit in both.items() if fit is not None}
 
 
-def groups(fit: Tree | Attributes) -> dict[str, dict[str, np.ndarray]]:
+def groups(fit: Sampling | Attributes) -> dict[str, dict[str, np.ndarray]]:
     """The trace of the chain that the result comes from, after burn-in and during it."""
     return split_burn_in(fit.trace, fit.burn_in)
 

@@ -5,7 +5,6 @@ from threading import Lock
 from typing import Any
 
 from pictree._app import edit, storing
-from pictree._app.opening import open_model
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
 from pictree._io.store.reader import Stored, is_current, read_model
@@ -21,7 +20,7 @@ _MOST_FOLLOWERS = 60
 class Served:
     def __init__(self, folder: Path, run: Run) -> None:
         self.folder, self.run = folder, run
-        self.state = State(open_model(folder, run))
+        self.state = State(read_model(folder))
         self._states = {self.state.stored.checksum: self.state}
         self._page: tuple[State, str] | None = None
         self._changing, self._rendering = Lock(), Lock()
@@ -31,7 +30,7 @@ class Served:
         if self._changing.acquire(blocking=False):
             try:
                 if not is_current(self.folder, self.state.stored):
-                    self._become(open_model(self.folder, self.run, quick=True))
+                    self._become(read_model(self.folder, quick=True))
             finally:
                 self._changing.release()
         return self.state

@@ -68,7 +68,7 @@ def _same_fit(one: Contents, other: Contents) -> bool:
         tree, attributes, inspection = contents.tree, contents.attributes, contents.inspection
         return [
             contents.pictures.ids,
-            tree.atoms if tree else [],
+            tree.dictionary.atoms if tree else [],
             attributes.components if attributes else [],
             inspection.keys if inspection else [],
         ]

@@ -115,7 +115,7 @@ def test_a_newer_model_says_to_upgrade(folder):
         ("tree.pictures.node", lambda array: array + 1000),
         ("tree.pictures.node", lambda array: array.astype(float)),
         ("tree.neighbours", lambda array: array + 1000),
-        ("tree.usage", np.ravel),
+        ("tree.dictionary.usage", np.ravel),
         ("attributes.strengths", lambda array: array[1:]),
         ("tagger.word_ids", lambda array: array - 1),
         ("semantics.embedded", lambda array: array + 1000),
@@ -134,7 +134,7 @@ def test_arrays_that_do_not_fit_together_are_named(folder, place, spoil):
 
 
 def test_a_value_of_the_wrong_kind_is_named(folder):
-    rewrite(folder, lambda manifest: manifest["contents"]["tree"].update(burn_in="many"))
+    rewrite(folder, lambda manifest: manifest["contents"]["tree"].update(next_id="many"))
     assert "damaged: tree is invalid" in refusal(folder) and "burn_in" in refusal(folder)
 
 
@@ -164,7 +164,7 @@ def test_a_small_change_writes_no_large_array_and_reads_none_again(folder, monke
     monkeypatch.setattr(parts, "write_array", lambda at, array: written.append(array) or write_array(at, array))
     monkeypatch.setattr(parts, "read_array", lambda *_: pytest.fail("read again"))
     stored = change_model(folder, lambda old: edit.move(old, 1, [0, 1]), Progress(), held=held)
-    large = held.contents.view.descriptors, held.contents.pictures.thumbnails.data, held.contents.tree.placing.vectors
+    large = held.contents.view.descriptors, held.contents.pictures.thumbnails.data, held.contents.tree.geometry.vectors
     assert written and not any(array is one for array in written for one in large)
     monkeypatch.undo()
     assert read_model(folder).contents.history == stored.contents.history and not read_model(folder).report_is_current

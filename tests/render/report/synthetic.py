@@ -12,10 +12,12 @@ from pictree._records.blobs import Blobs
 from pictree._records.contents import Contents
 from pictree._records.features import FeatureSettings, View
 from pictree._records.names import Name
+from pictree._records.node_atoms import NodeAtoms
 from pictree._records.patch_layout import grid_regions
 from pictree._records.pictures import Pictures
 from pictree._records.regions import Regions
-from pictree._records.tree import Placement, Placing, Tree
+from pictree._records.sampling import Sampling
+from pictree._records.tree import Geometry, Placement, Tree
 
 PARENTS = (-1, 0, 0, 0, 1, 1, 2, 2, 4, 4)
 GRID = 4
@@ -119,15 +121,19 @@ def _tree(parent: np.ndarray, ends: np.ndarray, grid: int, rng: np.random.Genera
         parent=parent,
         pictures=Placement(ends, np.full(count, 0.875, np.float32), np.float32(1 - index / count), index == count - 1),
         neighbours=((index[:, None] + nodes * np.arange(1, 13)) % count).astype(np.int32),
-        atoms=rng.normal(size=(_ATOMS, _ATOM_FEATURES)).astype(np.float32),
-        usage=rng.random((nodes, _ATOMS), np.float32),
-        node_atoms=((np.arange(nodes)[:, None] + np.arange(6)) % _ATOMS).astype(np.int32),
-        atom_examples=np.stack([examples % count, rng.integers(grid**2, size=examples.shape)], -1).astype(np.int32),
+        dictionary=NodeAtoms(
+            atoms=rng.normal(size=(_ATOMS, _ATOM_FEATURES)).astype(np.float32),
+            usage=rng.random((nodes, _ATOMS), np.float32),
+            marking=((np.arange(nodes)[:, None] + np.arange(6)) % _ATOMS).astype(np.int32),
+            examples=np.stack([examples % count, rng.integers(grid**2, size=examples.shape)], -1).astype(np.int32),
+        ),
         regions=Regions(Blobs.of(list(map(bytes, (rows * (depth[ends, None] + 1) // grid).astype(np.uint8))))),
-        trace=steady_trace(log_likelihood=-5000, nodes=nodes + 10, atoms=_ATOMS),
-        burn_in=10,
-        settings={"preset": "default", "seed": 0, "max_depth": None},
-        placing=Placing(
+        sampling=Sampling(
+            trace=steady_trace(log_likelihood=-5000, nodes=nodes + 10, atoms=_ATOMS),
+            burn_in=10,
+            settings={"preset": "default", "seed": 0, "max_depth": None},
+        ),
+        geometry=Geometry(
             np.zeros(_FEATURES),
             np.eye(_FEATURES, 2),
             np.zeros((count, 2), np.float16),

@@ -74,7 +74,7 @@ def test_typical_pictures_cover_the_leaves_and_outliers_come_last():
 
 def test_a_crop_is_the_box_of_its_patch():
     contents = planted()
-    contents.tree.atom_examples[3, 0] = [[13, 6], *[[-1, -1]] * 5]
+    contents.tree.dictionary.examples[3, 0] = [[13, 6], *[[-1, -1]] * 5]
     assert summary.node_atoms(contents, 3)[0].crops == [summary.Crop(13, 0.5, 0.25, 0.25, 0.25)]
 
 

@@ -58,7 +58,7 @@ def test_r_hat_agrees_with_arviz():
 def test_arviz_reads_the_traces():
     contents = planted()
     data = traces(contents)
-    assert data.posterior["nodes"].values.tolist() == [contents.tree.trace["nodes"][10:].tolist()]
+    assert data.posterior["nodes"].values.tolist() == [contents.tree.sampling.trace["nodes"][10:].tolist()]
     assert data.warmup_posterior.sizes == {"chain": 1, "draw": 10}
     assert arviz_stats.ess(traces(contents, "attributes"))["attributes"] > 0
     with pytest.raises(PictreeError, match="only of: tree"):

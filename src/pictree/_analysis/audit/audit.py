@@ -132,11 +132,11 @@ class Audit:
         tree = self.contents.tree
         if tree is None:
             return []
-        reach = tree.placing.reach
+        spacing = tree.geometry.spacing
         rows = np.setdiff1d(np.flatnonzero(tree.pictures.outlier), explained)
-        most = max(_MOST_OUTLIERS[0], int(_MOST_OUTLIERS[1] * len(reach)))
-        rows = rows[np.argsort(-reach[rows], kind="stable")[:most]]
-        times = np.sqrt(np.maximum(reach[rows] / max(float(np.median(reach)), 1e-9), 1))
+        most = max(_MOST_OUTLIERS[0], int(_MOST_OUTLIERS[1] * len(spacing)))
+        rows = rows[np.argsort(-spacing[rows], kind="stable")[:most]]
+        times = np.sqrt(np.maximum(spacing[rows] / max(float(np.median(spacing)), 1e-9), 1))
         return [
             Finding(row, "outlier", 1 - 1 / far, int(tree.neighbours[row, 0]), LOOK, _isolation(far))
             for row, far in zip(rows.tolist(), times.tolist(), strict=True)

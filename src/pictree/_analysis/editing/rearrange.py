@@ -9,8 +9,8 @@ import numpy as np
 from pictree._records import axes
 from pictree._records.contents import Contents, tree_of
 from pictree._records.tree import Tree
-from pictree._samplers.tree.metric import centres_of
-from pictree._samplers.tree.place import typicality
+from pictree._subjects.metric import centres_of
+from pictree._subjects.place import typicality
 
 
 @dataclass
@@ -72,7 +72,7 @@ def rearranged(contents: Contents, plan: Arrangement) -> Contents:
         next_id=next_id,
     )
     for made in np.flatnonzero(earlier < 0):
-        tree.usage[made], tree.node_atoms[made] = tree.usage[tree.parent[made]], -1
+        tree.dictionary.usage[made], tree.dictionary.marking[made] = tree.dictionary.usage[tree.parent[made]], -1
     if tree.stability is not None:
         tree.stability[earlier < 0] = 1
     if tree.is_subject is not None:
@@ -114,9 +114,9 @@ def cut_through(tree: Tree, wanted: np.ndarray) -> np.ndarray:
 def _centre_again(tree: Tree, affected: np.ndarray, moved: np.ndarray) -> None:
     """Work out the centres of the nodes where the `affected` pictures end, and how typical the `moved` are there."""
     nodes, node = np.unique(tree.pictures.node[affected], return_inverse=True)
-    vectors = tree.placing.vectors[affected].astype(np.float32)
-    tree.placing.node_centres[nodes] = centres = centres_of(vectors, node, len(nodes))
-    tree.pictures.typicality[moved] = typicality(vectors, centres[node], tree.placing.reach)[moved[affected]]
+    vectors = tree.geometry.vectors[affected].astype(np.float32)
+    tree.geometry.node_centres[nodes] = centres = centres_of(vectors, node, len(nodes))
+    tree.pictures.typicality[moved] = typicality(vectors, centres[node], tree.geometry.spacing)[moved[affected]]
 
 
 def made_certain(contents: Contents, rows: np.ndarray) -> Contents:

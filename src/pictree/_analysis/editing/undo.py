@@ -10,7 +10,7 @@ from pictree._records.contents import Contents, tree_of
 from pictree._records.edits import Before, NodeState
 from pictree._records.names import Name
 
-_NOT_COPIED = ("parent", "ids", "node", "placing.node_centres")  # these are kept by id, or worked out again
+_NOT_COPIED = ("parent", "ids", "node", "geometry.node_centres")  # these are kept by id, or worked out again
 
 
 def changes(old: Contents, new: Contents) -> Before:

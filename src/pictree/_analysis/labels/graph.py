@@ -19,7 +19,7 @@ class Graph:
 
     @classmethod
     def of(cls, tree: Tree) -> "Graph":
-        return cls(tree.placing.vectors.astype(np.float32), tree.neighbours)
+        return cls(tree.geometry.vectors.astype(np.float32), tree.neighbours)
 
     @classmethod
     def learn(cls, descriptors: np.ndarray, jobs: int) -> "Graph":

@@ -11,9 +11,9 @@ from pictree._core.threads import in_order, serial_blas
 from pictree._records.contents import Contents, tree_of
 from pictree._records.tree import Tree
 from pictree._samplers.dictionary.fitted import FittedDictionary
-from pictree._samplers.tree.published.predictive import Predictive, word_weights
-from pictree._samplers.tree.published.settings import PublishedSettings
-from pictree._samplers.tree.published.summary import homes_of
+from pictree._samplers.nested.predictive import Predictive, word_weights
+from pictree._samplers.nested.settings import PublishedSettings
+from pictree._samplers.nested.summary import homes_of
 
 
 def suggest(contents: Contents, patches: Patches, top: int, run: Run) -> Suggestions:
@@ -22,11 +22,15 @@ def suggest(contents: Contents, patches: Patches, top: int, run: Run) -> Suggest
     shape, known = tree.shape, tree.regions.levels
     levels = np.frombuffer(b"".join(known), np.uint8)
     levels = np.minimum(levels, np.repeat(shape.depths()[shape.leaf], np.diff(known.offsets)))  # edits shorten paths
-    usage = np.bincount(homes_of(shape, known.offsets, levels), minlength=len(tree.parent)) @ tree.usage / len(levels)
+    usage = (
+        np.bincount(homes_of(shape, known.offsets, levels), minlength=len(tree.parent))
+        @ tree.dictionary.usage
+        / len(levels)
+    )
     # Older models lack the weights' variance. Projected patches and atoms both have about unit length.
     variances = _setting(tree, "noise", 1.0), _setting(tree, "weight_variance", 1.0 / usage.sum())
-    dictionary = FittedDictionary(tree.atoms, usage, *variances)
-    predictive = Predictive.of_tree(shape, tree.usage, dictionary, known.offsets, levels, uses, _eta(tree))
+    dictionary = FittedDictionary(tree.dictionary.atoms, usage, *variances)
+    predictive = Predictive.of_tree(shape, tree.dictionary.usage, dictionary, known.offsets, levels, uses, _eta(tree))
 
     def words(picture: int) -> list[tuple[str, float]]:
         paths = softmax(predictive.log_joints(patches.read(picture, picture + 1)))
@@ -58,4 +62,4 @@ def _eta(tree: Tree) -> float:
 
 
 def _setting(tree: Tree, name: str, otherwise: float) -> float:
-    return float(tree.settings.get(name) or otherwise)
+    return float(tree.sampling.settings.get(name) or otherwise)

@@ -19,7 +19,7 @@ from pictree._core.version import VERSION as RELEASE
 from pictree._io.store.files import ARRAY_NAME, ARRAYS, MANIFEST
 from pictree._records.axes import Damage
 
-VERSION = 3
+VERSION = 4
 
 REPORT = "report.html"
 NEXT_MANIFEST = ".pictree-next-manifest"

@@ -59,9 +59,12 @@ def write_parts(folder: Path, contents: Contents, earlier: Known) -> tuple[dict[
     return names, {**{key: kept for key, kept in earlier.items() if _is_array_in(kept, files)}, **known}
 
 
+def read_documents(folder: Path, names: dict[str, str]) -> dict[str, Any]:
+    return {part: read_document(folder / PARTS, name) for part, name in names.items()}
+
+
 def read_parts(folder: Path, names: dict[str, str], trusted_from: float) -> tuple[Contents, Known]:
-    documents = {part: read_document(folder / PARTS, name) for part, name in names.items()}
-    contents, known = build(folder, documents, trusted_from)
+    contents, known = build(folder, read_documents(folder, names), trusted_from)
     for part in names.keys() & KINDS.keys():
         if written := known.get(id(getattr(contents, part))):
             written.files.insert(0, f"{PARTS}/{names[part]}")

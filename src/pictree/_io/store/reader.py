@@ -12,8 +12,8 @@ import numpy as np
 from pictree._core.errors import PictreeError
 from pictree._io.store.files import MANIFEST
 from pictree._io.store.manifest import VERSION, current_text, is_model, parse, quoted
-from pictree._io.store.migration import from_version_1
-from pictree._io.store.parts import Known, build, read_parts
+from pictree._io.store.migration.steps import completed, migrated
+from pictree._io.store.parts import Known, build, read_documents, read_parts
 from pictree._records.axes import Damage
 from pictree._records.contents import Contents
 
@@ -99,13 +99,16 @@ def _build(manifest: dict[str, Any], folder: Path, quick: bool) -> Stored | None
     except msgspec.ValidationError as error:
         raise Damage(f"{MANIFEST} is invalid ({error})") from None
     known: Known = {}
-    if head.version == 1 and manifest.get("contents") is not None:
-        contents = build(folder, from_version_1(manifest["contents"]), trusted_from)[0]
-    elif head.parts:
-        contents, known = read_parts(folder, head.parts, trusted_from)
-    else:
+    if not (parts := manifest.get("contents") if head.version == 1 else head.parts):
         return None
+    if head.version == VERSION:
+        contents, known = read_parts(folder, parts, trusted_from)
+    else:
+        documents = parts if head.version == 1 else read_documents(folder, parts)
+        contents = build(folder, migrated(documents, head.version), trusted_from)[0]
     contents.check()
+    if head.version < VERSION:
+        contents = completed(contents)
     if len(head.nearby) != len(contents.pictures.folders):
         raise Damage("nearby does not have one entry for each folder of pictures")
     contents = _following_moves(contents, folder, head.nearby)

@@ -79,6 +79,6 @@ def _mean_patch(contents: Contents, node: int, members: np.ndarray) -> Image.Ima
 
 def _tiles(contents: Contents, atom: summary.NodeAtom) -> list[Image.Image]:
     assert contents.tree is not None
-    drawing = draw_atom(contents.view.settings, contents.view.projection, contents.tree.atoms[atom.atom])
+    drawing = draw_atom(contents.view.settings, contents.view.projection, contents.tree.dictionary.atoms[atom.atom])
     drawn = [drawing.resize((TILE_PIXELS, TILE_PIXELS))] if drawing else []
     return drawn + [crop_tile(contents, crop, TILE_PIXELS) for crop in atom.crops[: _TILES - len(drawn)]]

@@ -22,7 +22,9 @@ _MOST_EXCEPTIONS = 10
 def attribute_payload(contents: Contents, run: Run) -> dict[str, Any]:
     """Also says whether the regions are those of release 1, which the page warns of."""
     tree, attributes = contents.tree, contents.attributes
-    common = {"oldRegions": bool(tree and tree.regions.prototypes is None and tree.settings["preset"] == "default")}
+    common = {
+        "oldRegions": bool(tree and tree.regions.prototypes is None and tree.sampling.settings["preset"] == "default")
+    }
     if attributes is None:
         return common | {"attributes": [], "strengths": np.zeros(0, np.int8), "shortcuts": []}
     settings, ids = (contents.attribute_view or contents.view).settings, tree.ids.tolist() if tree else []

@@ -68,12 +68,14 @@ def atom_payload(contents: Contents, run: Run) -> dict[str, Any]:
     tree, view = contents.tree, contents.view
     if tree is None or not len(contents.pictures.thumbnails.data):
         return {}
-    shown = max(1, _MOST_CROPS // max(1, len(tree.parent) * tree.atom_examples.shape[2]))
+    shown = max(1, _MOST_CROPS // max(1, len(tree.parent) * tree.dictionary.examples.shape[2]))
     atoms = [summary.node_atoms(contents, node, shown) for node in range(len(tree.parent))]
     used = sorted({atom.atom for row in atoms for atom in row})
     return {
         "perNode": {"atoms": [list(map(_atom, row)) for row in atoms]},
-        "drawings": {atom: image_url(draw_atom(view.settings, view.projection, tree.atoms[atom])) for atom in used},
+        "drawings": {
+            atom: image_url(draw_atom(view.settings, view.projection, tree.dictionary.atoms[atom])) for atom in used
+        },
     }
 
 

@@ -79,7 +79,7 @@ def _priority(contents: Contents, order: np.ndarray) -> np.ndarray:
     if contents.attributes is not None:
         first += [np.argsort(-column)[:_STRONGEST] for column in contents.attributes.strengths.T]
     if contents.tree is not None:
-        examples = contents.tree.atom_examples[..., 0].ravel()
+        examples = contents.tree.dictionary.examples[..., 0].ravel()
         first.append(examples[examples >= 0])
     listed = np.concatenate(first)
     listed = listed[np.sort(np.unique(listed, return_index=True)[1])]

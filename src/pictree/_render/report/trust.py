@@ -10,6 +10,7 @@ import numpy as np
 from pictree._core.run import Run
 from pictree._records.contents import Contents
 from pictree._records.features import NETWORKS
+from pictree._records.sampling import Sampling
 from pictree._records.tree import STABLE, Tree
 from pictree._render.traces import fits, groups
 
@@ -53,8 +54,8 @@ def trust_payload(contents: Contents, run: Run) -> dict[str, Any]:
         if view.settings.kind in NETWORKS:
             features["input size"] = str(view.settings.size)
         # The default tree is not read off its draws: it is the mode that they lead to, pruned.
-        is_pruned = isinstance(fit, Tree) and fit.settings.get("preset") != "published"
-        verdicts = [judge_subjects(fit)] if isinstance(fit, Tree) and fit.is_subject is not None else []
+        is_pruned = isinstance(fit, Sampling) and fit.settings.get("preset") != "published"
+        verdicts = [judge_subjects(contents.tree)] if name == "tree" and contents.tree else []
         verdicts += [] if is_pruned else [judge_chain(fit.trace, fit.burn_in)]
         draws = {
             group: {key: [[_finite(value) for value in values[0].tolist()]] for key, values in variables.items()}

@@ -86,7 +86,7 @@ def _rounded(fractions: np.ndarray) -> list[float]:
 
 def draws_table(contents: Contents) -> Table:
     """The path of each picture in each kept draw, by that draw's own node numbers."""
-    draws = tree_of(contents).kept_draws()
+    draws = tree_of(contents).sampling.kept_draws()
     files, rows = [contents.pictures.files[row] for row in draws.sampled], []
     for chain, draw, shape in draws.shapes():
         paths = ["/".join(map(str, shape.path(node))) for node in range(len(shape.parent))]

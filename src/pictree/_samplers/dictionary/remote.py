@@ -24,12 +24,12 @@ from pictree._core.cluster import live_workers
 from pictree._core.errors import PictreeError
 from pictree._core.libraries import library
 from pictree._core.patches import Patches
-from pictree._samplers.dictionary.shards import Held, Own, Shard, Work, nothing
+from pictree._samplers.dictionary.shards import Own, Shard, ShardState, Work, nothing
 
 _LONGEST_LOG = 32  # steps; then the codes are fetched, which bounds both the log and a replay
 _MOST_LOSSES = 5  # of one shard in one step: more means that the shard is what kills the workers
 
-_Delivery = tuple[Shard, np.ndarray | None, Held]  # without the patches if the worker has them
+_Delivery = tuple[Shard, np.ndarray | None, ShardState]  # without the patches if the worker has them
 
 
 class _Step(NamedTuple):
@@ -41,7 +41,7 @@ class _Step(NamedTuple):
 class _Resident(NamedTuple):
     shard: Shard
     values: np.ndarray
-    held: Held
+    held: ShardState
     version: int  # steps taken
 
 
@@ -97,7 +97,9 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _hand_over(shard: Shard, values: np.ndarray, held: Held, common: None, own: None) -> tuple[Held, Held]:
+def _hand_over(
+    shard: Shard, values: np.ndarray, held: ShardState, common: None, own: None
+) -> tuple[ShardState, ShardState]:
     return held, held
 
 
@@ -107,7 +109,7 @@ class RemoteShards:
         self._shelves: dict[str, Any] = {}  # a future for each worker's address
         self._homes: dict[int, str] = {}
         self._workers: dict[str, int] = {}
-        self._seen = [Held.empty(shard) for shard in shards]  # as of `_version`
+        self._seen = [ShardState.empty(shard) for shard in shards]  # as of `_version`
         self._version = 0
         self._log: list[_Step] = []
         self._replaced = False  # whether the workers have yet to get `_seen`
@@ -118,13 +120,13 @@ class RemoteShards:
             self.fetch()
         return self._take(_Step(work, common, own))
 
-    def fetch(self) -> list[Held]:
+    def fetch(self) -> list[ShardState]:
         if self._log:
             self._seen = list(self._take(_Step(_hand_over, None, nothing)))
             self._version, self._log = self._version + len(self._log), []
         return self._seen
 
-    def put(self, held: Iterable[Held]) -> None:
+    def put(self, held: Iterable[ShardState]) -> None:
         self._seen, self._replaced = list(held), True
         self._version, self._log = self._version + len(self._log) + 1, []
 

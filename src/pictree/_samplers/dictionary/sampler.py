@@ -175,7 +175,7 @@ class PatchSampler:
         self._weight_precision = float(state["weight_precision"]) / self._scale**2
         self._raised_floor = float(state.get("raised_floor", 0.0)) * self._scale**2
         rows = [cut.patches for cut in self._cuts]
-        self._shards.put(shards.Held(codes.rows(part.start, part.stop), levels[part]) for part in rows)
+        self._shards.put(shards.ShardState(codes.rows(part.start, part.stop), levels[part]) for part in rows)
 
     def _pool(self, rng: np.random.Generator) -> np.ndarray:
         """An even sample of the patches, in the sampler's units."""

@@ -40,19 +40,19 @@ def cut(offsets: np.ndarray) -> list[Shard]:
     ]
 
 
-class Held(NamedTuple):
+class ShardState(NamedTuple):
     """What stays with a shard between sweeps."""
 
     codes: Codes
     levels: np.ndarray  # (patches,) uint8
 
     @classmethod
-    def empty(cls, shard: Shard) -> Held:
+    def empty(cls, shard: Shard) -> ShardState:
         return cls(Codes.room(shard.offsets[-1], 0), np.zeros(shard.offsets[-1], np.uint8))
 
 
 # (shard, its patches, what it holds, what every shard is sent, what this one is sent) -> (what it holds now, reply)
-Work = Callable[[Shard, np.ndarray, Held, Any, Any], tuple[Held, Any]]
+Work = Callable[[Shard, np.ndarray, ShardState, Any, Any], tuple[ShardState, Any]]
 # From a shard's number to what it is sent. It must keep giving the same answers, so that lost work can be done again.
 Own = Callable[[int], Any]
 
@@ -65,9 +65,9 @@ class Shards(Protocol):
     def apply(self, work: Work, common: Any, own: Own = nothing) -> Iterator[Any]:
         """Run `work` on every shard, and yield the replies in order."""
 
-    def fetch(self) -> list[Held]: ...
+    def fetch(self) -> list[ShardState]: ...
 
-    def put(self, held: Iterable[Held]) -> None: ...
+    def put(self, held: Iterable[ShardState]) -> None: ...
 
     def close(self) -> None: ...
 
@@ -77,7 +77,7 @@ class LocalShards:
 
     def __init__(self, patches: Patches, shards: list[Shard], jobs: int) -> None:
         self._patches, self._shards, self._jobs = patches, shards, min(jobs, len(shards))
-        self._held = [Held.empty(shard) for shard in shards]
+        self._held = [ShardState.empty(shard) for shard in shards]
 
     def apply(self, work: Work, common: Any, own: Own = nothing) -> Iterator[Any]:
         def one(index: int) -> Any:
@@ -88,21 +88,25 @@ class LocalShards:
 
         return in_order(one, range(len(self._shards)), self._jobs)
 
-    def fetch(self) -> list[Held]:
+    def fetch(self) -> list[ShardState]:
         return self._held
 
-    def put(self, held: Iterable[Held]) -> None:
+    def put(self, held: Iterable[ShardState]) -> None:
         self._held = list(held)
 
     def close(self) -> None:
         """Nothing to release, and the codes stay readable."""
 
 
-def sum_squares(shard: Shard, values: np.ndarray, held: Held, common: None, own: None) -> tuple[Held, float]:
+def sum_squares(
+    shard: Shard, values: np.ndarray, held: ShardState, common: None, own: None
+) -> tuple[ShardState, float]:
     return held, float(np.einsum("ij,ij->", values, values, dtype=np.float64))
 
 
-def take_rows(shard: Shard, values: np.ndarray, held: Held, common: None, rows: np.ndarray) -> tuple[Held, np.ndarray]:
+def take_rows(
+    shard: Shard, values: np.ndarray, held: ShardState, common: None, rows: np.ndarray
+) -> tuple[ShardState, np.ndarray]:
     return held, values[rows]
 
 
@@ -116,8 +120,8 @@ class Greedy(NamedTuple):
 
 
 def first_codes(
-    shard: Shard, values: np.ndarray, held: Held, greedy: Greedy, own: None
-) -> tuple[Held, tuple[Moments, Tally]]:
+    shard: Shard, values: np.ndarray, held: ShardState, greedy: Greedy, own: None
+) -> tuple[ShardState, tuple[Moments, Tally]]:
     atoms = greedy.atoms[: greedy.in_use]
     gram = atoms @ atoms.T
 
@@ -126,7 +130,7 @@ def first_codes(
 
     codes, moments = _code_in_blocks(code, values, greedy.scale, greedy.atoms)
     levels = np.zeros(len(values), np.uint8)
-    return Held(codes, levels), (moments, Tally.of(codes, levels, shard.offsets, 1, len(greedy.atoms)))
+    return ShardState(codes, levels), (moments, Tally.of(codes, levels, shard.offsets, 1, len(greedy.atoms)))
 
 
 class Sweep(NamedTuple):
@@ -149,8 +153,8 @@ class Branches(NamedTuple):
 
 
 def sweep_codes(
-    shard: Shard, values: np.ndarray, held: Held, sweep: Sweep, tree: Branches
-) -> tuple[Held, tuple[Moments, Tally]]:
+    shard: Shard, values: np.ndarray, held: ShardState, sweep: Sweep, tree: Branches
+) -> tuple[ShardState, tuple[Moments, Tally]]:
     codes, first = held.codes, shard.patches.start
     levels = held.levels if tree.levels is None else tree.levels
     if tree.log_mix is not None:
@@ -168,7 +172,10 @@ def sweep_codes(
         return gibbs.draw_codes(residuals, old, nodes[rows], log_odds, coder, sweep.code_key, first + rows.start)
 
     codes, moments = _code_in_blocks(code, values, sweep.scale, coder.atoms)
-    return Held(codes, levels), (moments, Tally.of(codes, levels, shard.offsets, tree.paths.shape[1], len(coder.atoms)))
+    return ShardState(codes, levels), (
+        moments,
+        Tally.of(codes, levels, shard.offsets, tree.paths.shape[1], len(coder.atoms)),
+    )
 
 
 def _code_in_blocks(

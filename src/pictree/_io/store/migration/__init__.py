@@ -1,0 +1,1 @@
+"""Models of earlier format versions, read as today's. The folder stays as it is until something changes the model."""

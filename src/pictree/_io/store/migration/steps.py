@@ -1,0 +1,29 @@
+"""The steps from each version to today's: first on the JSON documents, and then on the records built from them."""
+
+from dataclasses import replace
+from typing import Any
+
+from pictree._core.libraries import library
+from pictree._io.store.migration.version_1 import from_version_1
+from pictree._io.store.migration.version_3 import from_version_3
+from pictree._records.axes import Damage
+from pictree._records.contents import Contents
+
+
+def migrated(parts: dict[str, Any], version: int) -> dict[str, Any]:
+    """Today's parts. Those of version 1 are the `contents` of its manifest."""
+    try:
+        if version == 1:
+            parts = from_version_1(parts)
+        from_version_3(parts)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise Damage(f"its contents are incomplete ({error})") from None
+    return parts
+
+
+def completed(contents: Contents) -> Contents:
+    """`contents`, which has been checked, with what its version did not store."""
+    if contents.tree and contents.tree.is_subject is None:
+        with_subjects = library("pictree._io.store.migration.subjects").with_subjects  # which needs Numba
+        contents = replace(contents, tree=with_subjects(contents.tree))
+    return contents

@@ -1,0 +1,183 @@
+"""The whole published sampler: the tree given the codes, then the codes and atoms given the tree."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from pictree._core.errors import PictreeError
+from pictree._core.patches import Patches
+from pictree._records.shape import Shape
+from pictree._samplers.dictionary.sampler import NodePrior, PatchSampler
+from pictree._samplers.dictionary.scales import move_scales
+from pictree._samplers.dictionary.usage_prior import beta_parameters
+from pictree._samplers.nested.block import TreeBlock
+from pictree._samplers.nested.draw import Draw, draw_variables
+from pictree._samplers.nested.settings import PublishedSettings
+from pictree._samplers.nested.start import first_levels, first_places, nested_k_means, usual_depth
+from pictree._samplers.nested.summary import groups_of, occupied
+from pictree._samplers.nested.table import lay_out
+from pictree._samplers.streams import generator
+
+NEIGHBOUR_ETA = 0.05  # the Dirichlet weight of each neighbour word
+_DICTIONARY = "dictionary."
+
+# Annealing takes the first part of burn-in. In its own first part the nodes stay, while the patches find their levels.
+_ANNEALING, _SETTLING = 0.8, 0.2
+_FIRST_PASSES = 8  # over the warm-up's codes. Sampled codes take after their node, and then hold the picture there
+_FIRST_ALPHA, _FIRST_GAMMA = 0.03, 2.0  # as multiples of their prior means: a shallow and wide tree
+_MANY_PATCHES = 40  # in a picture. With fewer, alpha is held less far down, or it would pull them all to the root
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What the published model is fitted to."""
+
+    patches: Patches
+    descriptors: np.ndarray  # only for the start, by nested k-means
+    neighbours: np.ndarray  # (pictures, any number): each is a word of a second vocabulary
+    words: sparse.csr_array | None
+    first_tree: Shape | None  # replaces nested k-means
+    first_atoms: np.ndarray | None = None  # replace the dictionary's warm-up
+
+    def __post_init__(self) -> None:
+        pictures, nodes = len(self.patches.offsets) - 1, self.first_tree and np.asarray(self.first_tree[1])
+        for name, values in {"descriptors": self.descriptors, "words": self.words, "starting nodes": nodes}.items():
+            if values is not None and values.shape[0] != pictures:
+                raise PictreeError(f"There are {name} for {values.shape[0]} pictures but patches for {pictures}.")
+
+    def vocabularies(self, eta: float) -> list[tuple[sparse.csr_array, float]]:
+        count, k = self.neighbours.shape
+        entries = np.ones(count * k, np.int32), self.neighbours.ravel(), np.arange(count + 1) * k
+        words = [] if self.words is None else [(self.words, eta)]
+        return words + ([(sparse.csr_array(entries, (count, count)), NEIGHBOUR_ETA)] if k else [])
+
+
+class PublishedChain:
+    """A `driver.Chain`, to be run for `settings.sweeps` sweeps while `sampler` is open. It starts `sampler` itself.
+
+    It always keeps the groups of its draws. With `keep` set to "variables" it keeps `draws` as well, of which only
+    the last has codes, and with "codes" they all do. With an `earlier` state it goes on from there.
+    """
+
+    def __init__(
+        self,
+        sampler: PatchSampler,
+        problem: Problem,
+        settings: PublishedSettings,
+        keep: str = "groups",
+        earlier: Mapping[str, np.ndarray] | None = None,
+    ) -> None:
+        self.sampler, self.problem, self.settings, self.keep, self.earlier = sampler, problem, settings, keep, earlier
+        usage_prior, jobs = beta_parameters(sampler.settings), sampler.run.jobs
+        self.tree = TreeBlock(sampler.patches.offsets, sampler.settings.n_atoms, usage_prior, settings, jobs)
+        self.tree.observe_words(problem.vocabularies(settings.eta))
+        self.groups: list[Shape] = []
+        self.draws: list[Draw] = []
+        self._kept = settings.kept
+        self._sweeps_before = 0 if earlier is None else int(earlier["sweeps_done"])
+        self._sweeps_done = self._sweeps_before
+
+    def start(self) -> None:
+        if self.earlier is not None:
+            self.restore(self.earlier)
+            self.groups = []
+            return
+        problem, settings, rng = self.problem, self.settings, generator(self.sampler.seed, "published start")
+        depth = usual_depth(len(problem.descriptors)) if settings.start_depth is None else settings.start_depth
+        first = problem.first_tree or nested_k_means(
+            problem.descriptors, min(depth, settings.deepest), rng, settings.start_branching
+        )
+        self.tree.places = first_places(np.asarray(first[0]), np.asarray(first[1]), settings.deepest)
+        self.tree.levels = first_levels(self.tree.places, self.tree.offsets, rng)
+        self.sampler.start(problem.first_atoms)
+
+    def step(self, sweep: int) -> dict[str, float]:
+        tree, sampler, number = self.tree, self.sampler, self._sweeps_before + sweep
+        rng, progress = generator(sampler.seed, "published", number), self._annealing(sweep)
+        tree.settings = self._annealed(progress)
+        tree.observe_codes(sampler.codes())
+        for _ in range(_FIRST_PASSES if progress == 0.0 else 0):
+            tree.move_levels(rng)
+            tree.move_collapsed(rng, nodes=False)
+        tree.move_levels(rng)
+        node_moves = moved = 0
+        if self.settings.moves == "mixing":
+            node_moves, moved = tree.move_collapsed(rng, nodes=progress >= _SETTLING)
+            move_scales(sampler, rng)
+        if progress < 1.0:  # a picture whose levels have not settled would rather have new nodes all to itself
+            table, paths, _ = tree.draw_tree(rng)
+        else:
+            table, paths, moved_alone = tree.move_paths(rng)
+            moved += moved_alone
+
+        used = np.unique(paths[paths >= 0])
+        odds = table.rows[used, : tree.atoms].astype(np.float64)
+        log_off = -np.logaddexp(0.0, odds)
+        compact = np.where(paths >= 0, np.searchsorted(used, paths), -1).astype(np.int32)
+        usage = sampler.sweep(number, NodePrior(odds + log_off, log_off, compact, levels=tree.levels))
+        self._sweeps_done, tree.settings = number + 1, self.settings
+        tree.observe_codes(sampler.codes())
+        if sweep in self._kept:
+            self._record(sweep == self._kept[-1])
+        return {
+            "log_likelihood": usage.log_likelihood,
+            "log_joint": usage.log_likelihood + usage.log_prior + tree.log_joint(),
+            "nodes": len(used),
+            "atoms": usage.atoms_in_use,
+            "noise": usage.noise,
+            "depth": paths.shape[1] - 1,
+            "alpha": tree.alpha,
+            "gamma": tree.gamma,
+            "moved": moved / len(paths),
+            "node_moves": node_moves,
+        }
+
+    def current_groups(self) -> tuple[Shape, np.ndarray]:
+        """See `groups_of`."""
+        nodes, paths = lay_out(self.tree.places, keep_places=False)
+        return groups_of(occupied(nodes["parent"], paths)[0], self.tree.offsets, self.tree.levels)
+
+    def state(self) -> dict[str, np.ndarray]:
+        tree = self.tree
+        return {
+            **{_DICTIONARY + name: values for name, values in self.sampler.state().items()},
+            "places": tree.places.copy(),
+            "levels": tree.levels.copy(),
+            "concentrations": np.array([tree.alpha, tree.gamma]),
+            "sweeps_done": np.array(self._sweeps_done),
+            "draw_parents": np.concatenate([np.zeros(0, np.int64), *(parent for parent, _ in self.groups)]),
+            "draw_nodes": np.array([node for _, node in self.groups], np.int64),
+        }
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        tree = self.tree
+        self.sampler.restore({k.removeprefix(_DICTIONARY): v for k, v in state.items() if k.startswith(_DICTIONARY)})
+        tree.places, tree.levels = np.array(state["places"], np.int64, order="C"), np.array(state["levels"], np.uint8)
+        alpha, gamma = state["concentrations"].tolist()
+        tree.alpha, tree.gamma = self.settings.alpha or alpha, self.settings.gamma or gamma
+        parents = np.split(state["draw_parents"], np.flatnonzero(state["draw_parents"] < 0))[1:]
+        self.groups = list(map(Shape, parents, state["draw_nodes"]))
+
+    def _annealing(self, sweep: int) -> float:
+        """How far the annealing has come. From 1 on, the chain's target is the posterior."""
+        length = int(_ANNEALING * self.settings.warm_up)
+        wanted = self.settings.anneal and self.settings.moves == "mixing" and self.earlier is None
+        return sweep / length if wanted and sweep < length else 1.0
+
+    def _annealed(self, progress: float) -> PublishedSettings:
+        if progress >= 1.0:
+            return self.settings
+        (alpha, gamma), left = self.settings.first_concentrations, 1.0 - progress**3
+        pull = min(len(self.tree.levels) / len(self.tree.places) / _MANY_PATCHES, 1.0)
+        return replace(self.settings, alpha=alpha * _FIRST_ALPHA ** (pull * left), gamma=gamma * _FIRST_GAMMA**left)
+
+    def _record(self, last: bool) -> None:
+        self.groups.append(self.current_groups()[0])
+        if self.keep != "groups":
+            rng, words = generator(self.sampler.seed, "published draw", self._sweeps_done), self.problem.words
+            codes = last or self.keep == "codes"
+            self.draws.append(
+                draw_variables(self.tree, self.sampler, 0 if words is None else words.shape[1], codes, rng)
+            )
