@@ -7,6 +7,7 @@ _MOVED = {
     "usage": "dictionary.usage",
     "node_atoms": "dictionary.marking",
     "atom_examples": "dictionary.examples",
+    "placing.node_centres": "geometry.node_centres",
     **{name: f"sampling.{name}" for name in ("settings", "trace", "burn_in", "chain_traces", "draws")},
 }
 
