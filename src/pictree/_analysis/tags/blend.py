@@ -1,7 +1,9 @@
 """From evidence to a calibrated probability: logistic regression on held-out predictions."""
 
 import numpy as np
+from scipy.special import expit
 
+from pictree._analysis.logistic import fit_logistic
 from pictree._analysis.tags.evidence import Evidence
 
 # Where the weights start, and stay when there are too few examples to learn from. In the order of `terms`.
@@ -28,30 +30,8 @@ def terms(evidence: Evidence) -> np.ndarray:
 
 
 def probability(evidence: Evidence, weights: np.ndarray) -> np.ndarray:
-    return _sigmoid(terms(evidence) @ weights).astype(np.float32)
+    return expit(terms(evidence) @ weights).astype(np.float32)
 
 
 def learn_weights(inputs: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """The posterior mode, under a Normal prior around the usual weights, by damped Newton steps."""
-    inputs = inputs.astype(np.float64)
-
-    def cost(weights: np.ndarray) -> float:
-        odds = inputs @ weights
-        return float(np.logaddexp(0, odds).sum() - odds[truth].sum() + _PULL / 2 * np.square(weights - USUAL).sum())
-
-    weights, now = USUAL.copy(), cost(USUAL)
-    for _ in range(50):
-        chance = _sigmoid(inputs @ weights)
-        slope = inputs.T @ (chance - truth) + _PULL * (weights - USUAL)
-        curvature = (inputs.T * (chance * (1 - chance))) @ inputs + _PULL * np.eye(len(weights))
-        step = np.linalg.solve(curvature, slope)
-        if step @ slope < 1e-3:
-            break
-        while (lower := cost(weights - step)) > now:
-            step /= 2
-        weights, now = weights - step, lower
-    return weights
-
-
-def _sigmoid(odds: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * odds)
+    return fit_logistic(inputs, truth, USUAL, _PULL)
