@@ -10,8 +10,9 @@ from pictree._analysis.audit.review import doubtful_tags
 from pictree._analysis.tags.tagger import require_tagger
 from pictree._app.edit import followers
 from pictree._app.regions import own_regions
-from pictree._core.checks import one_of
+from pictree._core.checks import PathLike, as_path, one_of
 from pictree._core.run import Run
+from pictree._io.store.files import exporting
 from pictree._records.contents import Contents, tree_of
 from pictree._render.tables.attributes import (
     attribute_list_table,
@@ -22,7 +23,8 @@ from pictree._render.tables.attributes import (
 from pictree._render.tables.audit import copies_table
 from pictree._render.tables.embeddings import EmbeddingsTable
 from pictree._render.tables.history import history_table
-from pictree._render.tables.table import Table
+from pictree._render.tables.nested import tree_json
+from pictree._render.tables.table import Table, json_text
 from pictree._render.tables.tree import draws_table, nodes_table, pictures_table
 
 
@@ -31,6 +33,18 @@ def listing(contents: Contents, what: str, run: Run) -> Table:
     if one_of("The table", what, [*_TABLES, *_OF_EDITS]) in _OF_EDITS:
         return _OF_EDITS[what](contents)
     return _TABLES[what](contents.visible(), run)
+
+
+def nested_tree(contents: Contents) -> str:
+    """The tree as nested JSON."""
+    tree_of(contents)
+    return json_text(tree_json(contents.visible()), indent=1) + "\n"
+
+
+def write_nested_tree(contents: Contents, file: PathLike) -> None:
+    text = nested_tree(contents)
+    with exporting(as_path(file)) as stream:
+        stream.write(text.encode())
 
 
 def shown_table(contents: Contents, node: int, depth: int | None, run: Run) -> Table:

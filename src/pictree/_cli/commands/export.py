@@ -47,11 +47,6 @@ def export(
     quiet: o.Quiet = False,
 ) -> None:
     """Write a table to standard output, or the tree as folders or XMP sidecars."""
-    from pictree._app.export import listing
-    from pictree._core.checks import as_path
-    from pictree._io.store.files import exporting
-    from pictree._records.contents import tree_of
-
     files = folders is not None or classes is not None or xmp is not None
     if copy and folders is None and classes is None:
         raise PictreeError("--copy goes with --folders DIR or --classes DIR.")
@@ -65,33 +60,24 @@ def export(
         raise PictreeError("--what, --format and --to are for tables; they do not go with --folders or --xmp.")
     if what == "tree" and (format not in (None, "json") or (to and not to.lower().endswith(".json"))):
         raise PictreeError("The nested tree comes only as JSON. For rows, use --what nodes.")
-    whole = opened_whole(model, quick=what != "near-copies")
+    contents = opened_whole(model, quick=what != "near-copies")
     with working(quiet, jobs) as run:
-        if not files and what != "tree":
-            print_table(listing(whole, what or "pictures", run), format or "table", to)
+        if files:
+            from pictree._app.export_files import write_classes, write_folders, write_xmp
+
+            if folders is not None:
+                write_folders(contents, folders, run, copy=copy, subjects=subjects, overwrite=overwrite)
+            if classes is not None:
+                write_classes(contents, classes, run, min_probability=least, copy=copy)
+            if xmp is not None:
+                write_xmp(contents, xmp, run, guesses=guesses, subjects=subjects, overwrite=overwrite)
             return
-        contents = whole.visible()
-        tree_of(contents)
-        if what == "tree":
-            from pictree._render.tables.nested import tree_json
-            from pictree._render.tables.table import json_text
+        from pictree._app.export import listing, nested_tree, write_nested_tree
 
-            text = json_text(tree_json(contents), indent=1) + "\n"
-            if to is None:
-                with output(data=True) as stream:
-                    stream.write(text)
-            else:
-                with exporting(as_path(to)) as file:
-                    file.write(text.encode())
-        if folders is not None:
-            from pictree._render.exports.folders import export_folders
-
-            export_folders(contents, as_path(folders), copy, overwrite, run, subjects)
-        if classes is not None:
-            from pictree._render.exports.classes import export_classes
-
-            export_classes(contents, as_path(classes), least, copy, run)
-        if xmp is not None:
-            from pictree._render.exports.xmp import export_xmp
-
-            export_xmp(contents, as_path(xmp), overwrite, run, guesses, subjects)
+        if what != "tree":
+            print_table(listing(contents, what or "pictures", run), format or "table", to)
+        elif to is not None:
+            write_nested_tree(contents, to)
+        else:
+            with output(data=True) as stream:
+                stream.write(nested_tree(contents))
