@@ -80,6 +80,31 @@ def attributes_planner(
     return plan
 
 
+def with_attributes(contents: Contents, seed: int, run: Run, patches: Patches | None = None) -> Contents:
+    """`contents` with the default attributes of its own pictures, whose raw `patches` are otherwise fetched."""
+    base = replace(contents, attribute_view=None)
+    patches = patches or _own_patches(base, run)
+    from_network = base.view.settings.kind in NETWORKS
+    attributes = fit_attributes(base.view.descriptors, patches, "default", seed, run, from_network=from_network)
+    history = [edit for edit in base.history if edit.kind != "rename-attribute"]
+    return replace(base, attributes=attributes, attribute_names=[], history=history)
+
+
+def with_attributes_of(earlier: Contents, contents: Contents, patches: Patches, run: Run) -> Contents:
+    """A new fit's `contents` with the attributes of the `earlier` model in its folder, if they are to be kept."""
+    if earlier.attributes is None or earlier.pictures.digests != contents.pictures.digests:
+        return contents
+    view = earlier.attribute_view or earlier.view
+    shared = view.settings == contents.view.settings and np.array_equal(view.descriptors, contents.view.descriptors)
+    return replace(
+        contents,
+        attributes=earlier.attributes,
+        attribute_view=None if shared else replace(view, projection=None),
+        attribute_names=earlier.attribute_names,
+        history=contents.history + [edit for edit in earlier.history if edit.kind == "rename-attribute"],
+    )
+
+
 def _features_of(earlier: Contents | None) -> FeatureSettings | None:
     """The features of the tree that is joined, where they can be computed."""
     usable = earlier is not None and earlier.tree is not None and earlier.view.settings.kind != "embeddings"
