@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from pictree._core.libraries import library
+from pictree._io.store.migration.attributes import with_detector, with_probabilities
 from pictree._io.store.migration.version_1 import from_version_1
 from pictree._io.store.migration.version_3 import from_version_3
 from pictree._records.axes import Damage
@@ -16,6 +17,7 @@ def migrated(parts: dict[str, Any], version: int) -> dict[str, Any]:
         if version == 1:
             parts = from_version_1(parts)
         from_version_3(parts)
+        with_probabilities(parts)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise Damage(f"its contents are incomplete ({error})") from None
     return parts
@@ -26,4 +28,6 @@ def completed(contents: Contents) -> Contents:
     if contents.tree and contents.tree.is_subject is None:
         with_subjects = library("pictree._io.store.migration.subjects").with_subjects  # which needs Numba
         contents = replace(contents, tree=with_subjects(contents.tree))
+    if contents.attributes:
+        contents = replace(contents, attributes=with_detector(contents.attributes))
     return contents
