@@ -31,6 +31,7 @@ class Contents:
     attribute_names: list[Name | None] = field(default_factory=list)  # one for each attribute, or empty
     history: list[Edit] = field(default_factory=list)  # oldest first
     inspection: Inspection | None = None  # may lack the newest pictures; see `inspected`
+    class_vectors: dict[str, np.ndarray] = field(default_factory=dict)  # of each class named in `label --names`
 
     def take(self, rows: np.ndarray) -> "Contents":
         """The model with only these pictures, in this order."""
@@ -39,6 +40,10 @@ class Contents:
     def kept(self) -> np.ndarray:
         """(pictures,) bool: those that the user has not dropped."""
         return ~np.isin(self.pictures.ids, dropped_ids(self.history))
+
+    def kept_words(self) -> list[list[str]]:
+        """Each picture's words, and none for a dropped one. Whatever is learned from words is learned from these."""
+        return [words if kept else [] for words, kept in zip(self.pictures.words, self.kept().tolist(), strict=True)]
 
     def visible(self) -> "Contents":
         """The model as every table and page shows it. A dropped picture stays stored only so that `undo` works."""

@@ -5,7 +5,9 @@ from typing import Literal
 
 from pictree._records.names import Name
 
-Kind = Literal["move", "merge", "split", "new", "move-node", "drop", "rename", "rename-attribute", "label", "mark"]
+Kind = Literal[
+    "move", "merge", "split", "new", "move-node", "drop", "rename", "rename-attribute", "label", "classes", "mark"
+]
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Edit:
     pictures: list[int] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)  # the name, or a label or mark for each picture; "" takes one back
     before: Before = field(default_factory=Before)
+    from_folders: bool = False  # the labels are the names of folders, and `sync` keeps them so
 
 
 def latest_texts(history: list[Edit], kind: Kind) -> dict[int, str]:

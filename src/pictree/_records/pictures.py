@@ -41,6 +41,9 @@ class Pictures:
     next_id: int = 0
     origins: list[Origin] = field(default_factory=list)  # one for each folder, or none where that is not known
     stamps: Annotated[np.ndarray | None, PER_PICTURE] = None  # (pictures, 2) int64: each file's size and time, or -1
+    # Those of the words that are in the file or its sidecars, and go when they are stripped. None if that is not known.
+    file_words: Annotated[list[list[str] | None] | None, PER_PICTURE] = None
+    sidecars: Annotated[np.ndarray | None, PER_PICTURE] = None  # int64: a hash of their sizes and times, 0 for none
 
     def __post_init__(self) -> None:
         if not self.next_id:
