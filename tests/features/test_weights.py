@@ -7,10 +7,12 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import ClassVar
 
 REVISION, PUBLISHED = "a" * 40, b"published weights"
 PROGRAM = f"""
 import sys
+import huggingface_hub.constants  # as a user's program might, before pictree
 from pictree._core.run import Progress
 from pictree._features.networks.weights import Release, WeightsUnavailable
 
@@ -33,7 +35,10 @@ for name in sys.argv[1:]:
 class Hub(BaseHTTPRequestHandler):
     """The repository's name decides the answer."""
 
+    requests: ClassVar = []
+
     def do_HEAD(self):
+        self.requests.append((self.path, self.headers["User-Agent"]))
         name = self.path.split("/")[2]
         body = PUBLISHED if name == "good" else b"something else"
         self.send_response(int(name) if name.isdigit() else 200 if "/resolve/" in self.path else 404)
@@ -54,13 +59,14 @@ def outcomes(port, home, *names, offline="0"):
     environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     environment |= {"HF_ENDPOINT": f"http://127.0.0.1:{port}", "HF_HOME": str(home), "HF_HUB_CACHE": str(home)}
     environment |= {"HF_HUB_OFFLINE": offline, "HF_HUB_DISABLE_PROGRESS_BARS": "1", "HF_HUB_DISABLE_XET": "1"}
+    environment |= dict.fromkeys(["HF_HUB_DISABLE_TELEMETRY", "DISABLE_TELEMETRY", "DO_NOT_TRACK"], "0")
     command = [sys.executable, "-c", PROGRAM, *names]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
     assert done.stderr == ""
     return done.stdout.splitlines()
 
 
-def test_each_answer_of_the_hub_gets_its_own_line_and_only_the_pinned_bytes_are_used(tmp_path):
+def test_each_answer_of_the_hub_gets_its_own_line_and_only_the_pinned_bytes_are_fetched_and_used(tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         lines = outcomes(hub.server_port, tmp_path, "403", "429", "503", "altered", "good", "good")
@@ -71,6 +77,9 @@ def test_each_answer_of_the_hub_gets_its_own_line_and_only_the_pinned_bytes_are_
     assert all(line.endswith("Use --features hog.") for line in lines[:4])
     assert first == "published weights"
     assert "is damaged" in second and second.endswith("published weights")  # downloaded again
+    # With its telemetry on, the client also fetches a list of programs, and reports those that it finds.
+    assert all(path.endswith("/tensors") for path, _ in Hub.requests)
+    assert not any("torch/" in agent or "agent/" in agent for _, agent in Hub.requests)
 
 
 def test_without_a_network_one_line_says_so(tmp_path):

@@ -6,6 +6,7 @@ import errno
 import hashlib
 import json
 import logging
+import os
 import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -81,12 +82,12 @@ class Release:
         return [name for name, digest in self.files.items() if _digest(folder / name) != digest]
 
     def _downloaded(self) -> Path | None:
-        cached = library("huggingface_hub").try_to_load_from_cache
+        cached = _hub().try_to_load_from_cache
         paths = [cached(self.repository, name, revision=self.revision) for name in self.files]
         return Path(paths[0]).parent if all(isinstance(path, str) for path in paths) else None
 
     def _download(self, names: list[str], progress: Progress, again: bool = False) -> Path:
-        hub, repository, revision = library("huggingface_hub"), self.repository, self.revision
+        hub, repository, revision = _hub(), self.repository, self.revision
         try:
             with _quiet("huggingface_hub"):
                 # A download retries for a long time, so first see whether the hub answers at all.
@@ -98,6 +99,13 @@ class Release:
         except Exception as error:  # the hub's errors have no common base, and vary with its HTTP library
             raise WeightsUnavailable(f"Could not download {repository}: {_cause(error)}. {self.advice}") from error
         return Path(paths[0]).parent
+
+
+def _hub() -> Any:
+    """The hub's client with its telemetry off. It reads the variable on import, which may be long past."""
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    library("huggingface_hub.constants").HF_HUB_DISABLE_TELEMETRY = True
+    return library("huggingface_hub")
 
 
 def _cause(error: BaseException) -> str:
