@@ -42,7 +42,7 @@ def draw_tree(paths, images):
 def main(folder, count=1797, sweeps=100):
     digits = load_digits()
     images, labels = digits.images[:count], digits.target[:count]
-    tree = pictree.NestedDictionaryLearning("published", n_sweeps=sweeps, random_state=0).fit(patches_of(images))
+    tree = pictree.NestedDictionaryLearning(n_sweeps=sweeps, random_state=0).fit(patches_of(images))
     agreement = adjusted_mutual_info_score(labels, tree.labels_)
     print(f"{len(set(tree.labels_))} groups, whose adjusted mutual information with the digits is {agreement:.2f}.")
     draw_tree(tree.paths_, images).savefig(Path(folder) / "digits.png", dpi=120)

@@ -42,8 +42,8 @@ def main(each=60, sweeps=60):
     known = 2 * len(names) // 3
     words = [[word for word in WORDS[name] if rng.random() < 0.7] for name in names[:known]]
 
-    tree = pictree.NestedDictionaryLearning("published", n_components=64, n_sweeps=sweeps, random_state=0)
-    tree.fit(patches[:known], words)
+    tree = pictree.NestedDictionaryLearning(n_components=64, n_sweeps=sweeps, random_state=0)
+    tree.fit(patches[:known], words=words)
     vocabulary, draw = np.array(tree.vocabulary_), tree.draws_[0][-1]
     print("The likeliest words of the commonest paths, in the last draw:")
     for node in np.argsort(-np.bincount(draw.labels))[:8]:

@@ -14,11 +14,10 @@ from pictree._records.shape import Shape
 from pictree._samplers.dictionary.sampler import DictionarySettings, PatchSampler
 from pictree._samplers.nested.block import TreeBlock
 from pictree._samplers.nested.chain import Problem, PublishedChain
-from pictree._samplers.nested.fit import fit_published
+from pictree._samplers.nested.fit import fit_nested
 from pictree._samplers.nested.settings import PublishedSettings
 from pictree._samplers.nested.start import first_levels, first_places, nested_k_means, usual_depth
 from pictree._samplers.nested.summary import consensus, groups_of
-from pictree._subjects.settings import TreeSettings
 
 PARENT = np.array([-1, 0, 0, 0, 1, 1, 2, 2, 3, 3])
 ATOMS_EACH = 3
@@ -46,14 +45,12 @@ class Planted:
 
 
 def problem_of(data, first_tree=None, neighbours=None):
-    neighbours = np.zeros((len(data.leaf), 0), int) if neighbours is None else neighbours
     return Problem(data.patches, data.descriptors, neighbours, data.words, first_tree)
 
 
 def fit(data, settings, jobs=1, seed=0, **options):
-    shared = {"n_sweeps": settings.sweeps, "max_depth": settings.max_depth, "n_components": DICTIONARY.n_atoms}
-    both = replace(TreeSettings.of("published", published=settings), n_neighbours=1, **shared)
-    found = fit_published(problem_of(data, **options), both, seed, Run(jobs=jobs))
+    settings = replace(settings, n_components=DICTIONARY.n_atoms, n_neighbours=1)
+    found = fit_nested(problem_of(data, **options), settings, seed, Run(jobs=jobs))
     return found.trace, (*found.shape, found.probability, found.levels, found.usage)
 
 

@@ -12,11 +12,11 @@ from sklearn.base import clone
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import cross_val_score
 
-from pictree import NestedDictionaryLearning, PictreeError
+from pictree import NestedDictionaryLearning
 from pictree._samplers.dictionary.fitted import FittedDictionary
 from tests.exactness import AGREES, frequency_gap
+from tests.samplers.nested.planted import planted_patches
 from tests.samplers.nested.reference import log_sticks
-from tests.subjects.planted import planted_patches
 
 IMAGES, PATHS = planted_patches([12, 12, 12], features=16, patches=16, atoms=3)
 WORDS = [[f"Kind {path[0]}"] for path in PATHS]
@@ -25,13 +25,12 @@ KINDS = np.array(PATHS)[:, 0]
 
 def model(**options):
     usual = {"n_components": 16, "n_sweeps": 12, "random_state": 0, "n_jobs": 1}
-    return NestedDictionaryLearning("published", **usual | options)
+    return NestedDictionaryLearning(**usual | options)
 
 
 @cache
 def fitted():
-    """The last image is a copy of the first."""
-    return model(n_chains=2, thin=2).fit([*IMAGES[:30], IMAGES[0]], [*WORDS[:30], WORDS[0]])
+    return model(n_chains=2, thin=2).fit(IMAGES[:30], words=WORDS[:30])
 
 
 def test_a_draw_has_every_variable_and_they_fit_together():
@@ -39,12 +38,12 @@ def test_a_draw_has_every_variable_and_they_fit_together():
     assert [len(chain) for chain in tree.draws_] == [3, 3]
     assert [draw.codes is None for draw in tree.draws_[0]] == [True, True, False]
     draw = tree.draws_[1][-1]
-    patches = np.concatenate([*IMAGES[:30], IMAGES[0]])
+    patches = np.concatenate(IMAGES[:30])
     assert np.var(patches - draw.codes @ draw.atoms) == pytest.approx(draw.noise_variance, rel=0.2)
     homes = draw.shape.paths()[np.repeat(draw.labels, 16), draw.levels]
     busiest = np.bincount(homes).argmax()
     np.testing.assert_allclose(draw.pi[busiest], (draw.codes[homes == busiest] > 0).mean(axis=0), atol=0.2)
-    shares = np.array([np.bincount(own, minlength=draw.theta.shape[1]) / 16 for own in draw.levels.reshape(31, 16)])
+    shares = np.array([np.bincount(own, minlength=draw.theta.shape[1]) / 16 for own in draw.levels.reshape(30, 16)])
     assert np.abs(draw.theta - shares).mean() < 0.1 and (draw.theta.sum(axis=1) < 1 + 1e-9).all()
     assert tree.vocabulary_ == ["kind 0", "kind 1", "kind 2"]
     assert np.mean(draw.psi[draw.labels[:30]].argmax(axis=1) == KINDS[:30]) > 0.9
@@ -58,24 +57,23 @@ def test_chains_open_in_arviz_and_do_not_depend_on_threads():
     traces = tree.traces()
     assert traces.posterior["log_joint"].shape == (2, 6)
     assert np.isfinite(rhat(traces)["log_joint"])
-    again = clone(tree).set_params(n_jobs=2).fit([*IMAGES[:30], IMAGES[0]], [*WORDS[:30], WORDS[0]])
+    again = clone(tree).set_params(n_jobs=2).fit(IMAGES[:30], words=WORDS[:30])
     np.testing.assert_array_equal(again.traces().posterior["log_joint"], traces.posterior["log_joint"])
     assert pickle.loads(pickle.dumps(tree)).score(IMAGES[30:]) == tree.score(IMAGES[30:])
 
 
-def test_co_clustering_and_subjects_find_the_kinds():
+def test_co_clustering_finds_the_kinds():
     tree, same = fitted(), KINDS[:30, None] == KINDS[:30]
     together = tree.co_clustering(depth=1)[:30, :30]
     assert together[same].mean() > 0.9 and together[~same].mean() < 0.1
     assert (tree.co_clustering() <= tree.co_clustering(depth=1)).all()
-    assert tree.is_subject_[tree.subjects_].all() and len(set(tree.subjects_)) == 3
 
 
 def test_new_images_are_scored_tagged_and_coded():
     tree, new = fitted(), IMAGES[30:]
     assert tree.word_proba(new).argmax(axis=1).tolist() == KINDS[30:].tolist()
     wrong = [[f"kind {(kind + 1) % 3}"] for kind in KINDS[30:]]
-    assert (tree.score_samples(new, WORDS[30:]) > tree.score_samples(new, wrong) + 1).all()
+    assert (tree.score_samples(new, words=WORDS[30:]) > tree.score_samples(new, words=wrong) + 1).all()
     mixed = np.concatenate([IMAGES[30 + row][:8] for row in np.unique(KINDS[30:], return_index=True)[1][:2]])
     assert tree.score([mixed]) < tree.score(new)
     assert np.var(np.array(tree.inverse_transform(tree.transform(new))) - new) < 0.1 * np.var(new)
@@ -114,7 +112,7 @@ def test_samples_from_the_prior_have_its_levels_and_its_tree():
 
 
 def test_samples_from_a_fit_are_like_its_images():
-    tree = model(burn_in=11).fit(IMAGES, WORDS)
+    tree = model(burn_in=11).fit(IMAGES, words=WORDS)
     ((draw,),), drawn = tree.draws_, tree.sample(200, 16, 1, random_state=0)
     assert np.var(drawn.patches) == pytest.approx(np.var(IMAGES), rel=0.4)
     tags = np.array(tree.vocabulary_)[tree.word_proba(drawn.patches).argmax(axis=1)]
@@ -123,7 +121,7 @@ def test_samples_from_a_fit_are_like_its_images():
 
 
 def test_a_warm_start_goes_on_with_the_chain_or_from_the_tree():
-    options = {"anneal": False, "alpha": 0.5}
+    options = {"burn_in": 0, "alpha": 0.5}
     halves = model(n_sweeps=3, warm_start=True, **options).fit(IMAGES[:24]).fit(IMAGES[:24])
     np.testing.assert_array_equal(
         halves.trace_["log_joint"], model(n_sweeps=6, **options).fit(IMAGES[:24]).trace_["log_joint"][3:]
@@ -132,9 +130,3 @@ def test_a_warm_start_goes_on_with_the_chain_or_from_the_tree():
     atoms = halves.components_[halves.usage_.max(axis=0) > 0.2]
     assert len(halves.fit(IMAGES).paths_) == len(IMAGES)
     assert np.median(cosine_similarity(atoms, halves.components_).max(axis=1)) > 0.9
-
-
-def test_the_default_preset_refuses_what_only_the_published_one_has():
-    assert not hasattr(NestedDictionaryLearning(), "score")
-    with pytest.raises(PictreeError, match="Only the published preset takes eta=2"):
-        NestedDictionaryLearning(eta=2).fit(IMAGES)

@@ -36,9 +36,9 @@ class Problem:
 
     patches: Patches
     descriptors: np.ndarray  # only for the start, by nested k-means
-    neighbours: np.ndarray  # (pictures, any number): each is a word of a second vocabulary
-    words: sparse.csr_array | None
-    first_tree: Shape | None  # replaces nested k-means
+    neighbours: np.ndarray | None = None  # (pictures, any number), nearest first, for `n_neighbours`
+    words: sparse.csr_array | None = None  # (pictures, vocabulary) counts
+    first_tree: Shape | None = None  # replaces nested k-means
     first_atoms: np.ndarray | None = None  # replace the dictionary's warm-up
 
     def __post_init__(self) -> None:
@@ -47,18 +47,21 @@ class Problem:
             if values is not None and values.shape[0] != pictures:
                 raise PictreeError(f"There are {name} for {values.shape[0]} pictures but patches for {pictures}.")
 
-    def vocabularies(self, eta: float) -> list[tuple[sparse.csr_array, float]]:
-        count, k = self.neighbours.shape
-        entries = np.ones(count * k, np.int32), self.neighbours.ravel(), np.arange(count + 1) * k
-        words = [] if self.words is None else [(self.words, eta)]
-        return words + ([(sparse.csr_array(entries, (count, count)), NEIGHBOUR_ETA)] if k else [])
+    def vocabularies(self, settings: PublishedSettings) -> list[tuple[sparse.csr_array, float]]:
+        """The counts of each vocabulary, and the Dirichlet weight of one of its words."""
+        found = [] if self.words is None else [(self.words, settings.eta)]
+        if self.neighbours is not None and (nearest := self.neighbours[:, : settings.n_neighbours]).size:
+            count, each = nearest.shape
+            entries = np.ones(nearest.size, np.int32), nearest.ravel(), np.arange(count + 1) * each
+            found.append((sparse.csr_array(entries, (count, count)), NEIGHBOUR_ETA))
+        return found
 
 
 class PublishedChain:
     """A `driver.Chain`, to be run for `settings.sweeps` sweeps while `sampler` is open. It starts `sampler` itself.
 
-    It always keeps the groups of its draws. With `keep` set to "variables" it keeps `draws` as well, of which only
-    the last has codes, and with "codes" they all do. With an `earlier` state it goes on from there.
+    It always keeps the groups of its draws. With `keep_draws` it keeps every variable of them as well, but the codes
+    of the last alone. With an `earlier` state it goes on from there.
     """
 
     def __init__(
@@ -66,13 +69,14 @@ class PublishedChain:
         sampler: PatchSampler,
         problem: Problem,
         settings: PublishedSettings,
-        keep: str = "groups",
+        keep_draws: bool = False,
         earlier: Mapping[str, np.ndarray] | None = None,
     ) -> None:
-        self.sampler, self.problem, self.settings, self.keep, self.earlier = sampler, problem, settings, keep, earlier
+        self.sampler, self.problem, self.settings = sampler, problem, settings
+        self.keep_draws, self.earlier = keep_draws, earlier
         usage_prior, jobs = beta_parameters(sampler.settings), sampler.run.jobs
         self.tree = TreeBlock(sampler.patches.offsets, sampler.settings.n_atoms, usage_prior, settings, jobs)
-        self.tree.observe_words(problem.vocabularies(settings.eta))
+        self.tree.observe_words(problem.vocabularies(settings))
         self.groups: list[Shape] = []
         self.draws: list[Draw] = []
         self._kept = settings.kept
@@ -175,9 +179,8 @@ class PublishedChain:
 
     def _record(self, last: bool) -> None:
         self.groups.append(self.current_groups()[0])
-        if self.keep != "groups":
+        if self.keep_draws:
             rng, words = generator(self.sampler.seed, "published draw", self._sweeps_done), self.problem.words
-            codes = last or self.keep == "codes"
             self.draws.append(
-                draw_variables(self.tree, self.sampler, 0 if words is None else words.shape[1], codes, rng)
+                draw_variables(self.tree, self.sampler, 0 if words is None else words.shape[1], last, rng)
             )

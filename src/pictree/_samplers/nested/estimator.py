@@ -1,255 +1,221 @@
 """Nested dictionary learning on plain arrays."""
 
-import zlib
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import logsumexp, softmax
 from sklearn.base import BaseEstimator
+from sklearn.preprocessing import normalize
+from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
+from pictree._core.checks import whole_number
 from pictree._core.errors import PictreeError
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run, count_jobs
-from pictree._core.text import fold
-from pictree._records.copies import Copies
+from pictree._core.threads import in_order, serial_blas
+from pictree._records.draws import Draws
 from pictree._records.shape import Shape
 from pictree._samplers.dictionary.encode import encode
-from pictree._samplers.nested.fit import Problem, PublishedFit, fit_published
-from pictree._samplers.nested.inputs import check_descriptors, check_images, check_words
-from pictree._samplers.nested.posterior import Posterior, PublishedMethods, Words
-from pictree._samplers.nested.settings import PARAMETERS, PublishedSettings
+from pictree._samplers.nested import inputs
+from pictree._samplers.nested.fit import Problem, fit_nested
+from pictree._samplers.nested.inputs import Words
+from pictree._samplers.nested.predictive import Predictive
+from pictree._samplers.nested.settings import PublishedSettings
+from pictree._samplers.nested.simulation import Simulation, root_from_prior
+from pictree._samplers.posterior_data import fingerprint
 from pictree._samplers.posterior_export import for_arviz
-from pictree._samplers.streams import seed_from
-from pictree._subjects.fit import fit_tree
-from pictree._subjects.place import place
-from pictree._subjects.settings import TreeSettings
+from pictree._samplers.posterior_settings import check_positive
+from pictree._samplers.streams import generator, seed_from
 
 _USUAL = PublishedSettings()
 
 
-class NestedDictionaryLearning(PublishedMethods, BaseEstimator):
-    """Infer a tree of images, and a dictionary of their patches, together.
+class NestedDictionaryLearning(BaseEstimator):
+    """The tree of Li, Zhang, Zhou and Carin (2012), sampled from its exact posterior.
 
-    A parameter left at None takes its value from the preset. Those from `alpha` to `warm_start` are for the published
-    preset alone, as are `score`, `score_samples`, `word_proba`, `co_clustering`, `sample` and `sample_prior`.
+    An image is a path down a tree of unbounded width and depth. Each of its patches belongs to one node of the path,
+    which says what atoms of a shared dictionary the patch is likely to use, and its words belong to the node where the
+    path ends. To group one vector an image, use `SubjectTree`.
 
     Parameters
     ----------
-    preset : "default" or "published"
-        "published" is the model of Li, Zhang, Zhou and Carin (2012) with its exact sampler.
-    max_depth : int or None
-        The most levels below the root: 8 by default, and no limit when published.
-    detail : "coarse", "normal" or "fine"
-        How much evidence a split needs. Default preset only.
-    n_components : int
-        The most atoms.
-    n_sweeps : int or None
-        The length of the chain; a sixth of it is burn-in, or half when published. With 0,
-        the default preset returns its start.
-    start : "graph", "kmeans" or None
-    patch_count : float or None
-        How many independent patches an image counts as: 2 by default, and all of them when published.
-    n_neighbours : int or None
-        How many similar images each is tied to: 12 by default, and none when published.
-    descriptor_weight, word_weight : float or None
-        Powers on the evidence of descriptors and of words; 0 leaves it out. Default preset only.
-    node_moves, split_test : bool or None
-        Whether whole nodes move, and whether leaves with no gap between them are merged. Default preset only.
-    alpha, gamma : float or None
+    n_components : int, default=256
+        The most atoms there may be, K.
+    max_depth : int or None, default=None
+        The most levels below the root.
+    alpha, gamma : float or None, default=None
         A larger alpha sends patches deeper, and a larger gamma gives a node more children. None infers them.
     alpha_prior, gamma_prior, noise_prior, weight_prior : (shape, rate)
         Gamma priors. The last two are of precisions, and their rates are multiples of the patches' mean square.
-    a0, b0 : float
+    a0, b0 : float, default=1.0
         The prior of how often a node uses an atom is Beta(a0 / K, b0 (K - 1) / K).
-    eta : float
+    eta : float, default=0.1
         The Dirichlet weight of each word.
-    noise_floor : float
+    noise_floor : float, default=1e-4
         The least noise variance, as a share of the patches' mean square.
-    moves : "mixing" or "printed"
-        "printed" runs the paper's moves alone. Both have the same posterior.
-    anneal : bool
-        Whether the burn-in of the mixing moves begins with a prior that favours a shallow, wide tree.
-    start_branching, start_depth : tuple of int, int or None
-        The children of a node at each level of nested k-means, the last number for all deeper ones, and its depth.
-    burn_in, thin : int or None
-        The sweeps before the first kept draw, and from one to the next. By default a chain keeps at most 50.
-    n_chains : int
-        The summary is of the chain with the highest log joint, but `probabilities_` counts the draws of all.
-    keep_codes : bool
-        Whether every kept draw has its codes, which are large. The last of each chain always does.
-    warm_start : bool
+    moves : "mixing" or "printed", default="mixing"
+        "printed" runs the paper's start and moves alone. Both have the same posterior.
+    n_sweeps : int, default=60
+        The length of each chain.
+    burn_in, thin : int or None, default=None
+        The sweeps before the first kept draw, by default half, and from one to the next, by default to keep 50 at most.
+    n_chains : int, default=1
+        The results are those of the chain with the highest log joint, but `probabilities_` counts the draws of all.
+    warm_start : bool, default=False
         Whether `fit` goes on from the last fit: with its chains on the same images, else from its tree and atoms.
-    random_state : int, RandomState, Generator or None
-    n_jobs : int or None
+    random_state : int, RandomState, Generator or None, default=None
+    n_jobs : int or None, default=None
         Threads; all cores by default. It does not change the result.
 
     Attributes
     ----------
     paths_ : list of tuple
-        For each image, the node ids from the root's child down to where it ends.
-    probabilities_ : (n_images,) array
-        The chance of each path were the image new, or when published, the share of the draws that agree with it.
-    subjects_, subject_probabilities_ : (n_images,) arrays
-        The node at the level of subjects that each path passes through, and the chance that the image belongs there.
-    is_subject_, stability_ : (n_nodes,) arrays
-        Which nodes are subjects, and how well each node recurs when the images are resampled, from 0 to 1.
-    labels_ : (n_images,) array
+        For each image, the nodes from the root's child down to where it ends. This tree sums up the draws, and leaves
+        out the nodes that do not divide the images.
+    labels_ : ndarray of shape (n_images,)
         The node where each image ends.
-    parents_ : (n_nodes,) array
+    probabilities_ : ndarray of shape (n_images,)
+        The share of the draws in which it ends there.
+    parents_ : ndarray of shape (n_nodes,)
         The root is node 0, with the parent -1.
-    components_ : (n_atoms, n_features) array
-    usage_ : (n_nodes, n_atoms) array
+    components_ : ndarray of shape (n_components, n_features)
+        The atoms.
+    usage_ : ndarray of shape (n_nodes, n_components)
         The probability that a patch at a node uses an atom.
-    levels_ : list of arrays
+    levels_ : list of ndarray
         For each patch of each image, the depth of the node that explains it.
-    trace_ : dict of arrays
-        Per sweep: log_likelihood, nodes, atoms, noise and more; log_joint when published.
-    draws_ : list of list of Draw
-        When published, each chain's kept draws, each with its own tree and every variable of the model.
     vocabulary_ : list of str
-        The words, in the order of the columns of `psi` and of `word_proba`.
+        The words, in the order of the columns of a draw's `psi` and of `word_proba`.
+    draws_ : list of list of Draw
+        Each chain's kept draws, each with its own tree and every variable of the model. The last has the codes too.
+    trace_ : dict of ndarray
+        For each sweep: `log_joint`, `log_likelihood`, `nodes`, `depth`, `atoms`, `noise`, `alpha`, `gamma`, the changes
+        of path for each image (`moved`), and the accepted `node_moves`.
     """
 
-    parents_: np.ndarray
     components_: np.ndarray
-    _identity: tuple[Any, ...]
+    parents_: np.ndarray
+    _identity: tuple[Any, ...]  # what the chains' states are of
+    _states: list[dict[str, np.ndarray]]
 
     def __init__(
         self,
-        preset: str = "default",
+        n_components: int = _USUAL.n_components,
         *,
         max_depth: int | None = None,
-        detail: str = "normal",
-        n_components: int = 256,
-        n_sweeps: int | None = None,
-        start: str | None = None,
-        patch_count: float | None = None,
-        n_neighbours: int | None = None,
-        descriptor_weight: float | None = None,
-        word_weight: float | None = None,
-        node_moves: bool | None = None,
-        split_test: bool | None = None,
-        alpha: float | None = _USUAL.alpha,
-        gamma: float | None = _USUAL.gamma,
+        alpha: float | None = None,
+        gamma: float | None = None,
         alpha_prior: tuple[float, float] = _USUAL.alpha_prior,
         gamma_prior: tuple[float, float] = _USUAL.gamma_prior,
+        noise_prior: tuple[float, float] = _USUAL.noise_prior,
+        weight_prior: tuple[float, float] = _USUAL.weight_prior,
         a0: float = _USUAL.a0,
         b0: float = _USUAL.b0,
         eta: float = _USUAL.eta,
-        noise_prior: tuple[float, float] = _USUAL.noise_prior,
-        weight_prior: tuple[float, float] = _USUAL.weight_prior,
         noise_floor: float = _USUAL.noise_floor,
         moves: str = _USUAL.moves,
-        anneal: bool = _USUAL.anneal,
-        start_branching: tuple[int, ...] = _USUAL.start_branching,
-        start_depth: int | None = _USUAL.start_depth,
-        burn_in: int | None = _USUAL.burn_in,
-        thin: int | None = _USUAL.thin,
-        n_chains: int = _USUAL.n_chains,
-        keep_codes: bool = False,
+        n_sweeps: int = _USUAL.sweeps,
+        burn_in: int | None = None,
+        thin: int | None = None,
+        n_chains: int = 1,
         warm_start: bool = False,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        self.preset = preset
-        self.max_depth = max_depth
-        self.detail = detail
         self.n_components = n_components
-        self.n_sweeps = n_sweeps
-        self.start = start
-        self.patch_count = patch_count
-        self.n_neighbours = n_neighbours
-        self.descriptor_weight = descriptor_weight
-        self.word_weight = word_weight
-        self.node_moves = node_moves
-        self.split_test = split_test
+        self.max_depth = max_depth
         self.alpha = alpha
         self.gamma = gamma
         self.alpha_prior = alpha_prior
         self.gamma_prior = gamma_prior
+        self.noise_prior = noise_prior
+        self.weight_prior = weight_prior
         self.a0 = a0
         self.b0 = b0
         self.eta = eta
-        self.noise_prior = noise_prior
-        self.weight_prior = weight_prior
         self.noise_floor = noise_floor
         self.moves = moves
-        self.anneal = anneal
-        self.start_branching = start_branching
-        self.start_depth = start_depth
+        self.n_sweeps = n_sweeps
         self.burn_in = burn_in
         self.thin = thin
         self.n_chains = n_chains
-        self.keep_codes = keep_codes
         self.warm_start = warm_start
         self.random_state = random_state
         self.n_jobs = n_jobs
 
     def fit(
-        self,
-        patches: Sequence[Any],
-        words: Words = None,
-        *,
-        descriptors: Any = None,
-        client: Any = None,
+        self, patches: Sequence[Any], y: Any = None, *, words: Words = None, descriptors: Any = None
     ) -> "NestedDictionaryLearning":
-        """Fit to one (n_patches, n_features) array per image and, if given, one list of strings per image.
+        """Fit to one (n_patches, n_features) array an image and, if given, one list of `words` an image.
 
-        `descriptors` has a row per image, and defaults to its mean patch. With a Dask `client`, patches are coded on
-        its workers.
+        `y` is ignored. `descriptors` only start the chain: they have a row an image, by default its mean patch.
         """
-        settings, seed = self._settings(), seed_from(self.random_state)
-        checked = ArrayPatches.of(check_images(patches))
-        rows = check_descriptors(descriptors, checked)
-        contents = np.array([zlib.crc32(checked.read(image, image + 1)) for image in range(len(rows))])  # type: ignore[arg-type]
-        copies = Copies.of(rows, np.diff(checked.offsets), contents)
-        listed = check_words(words, len(rows))
-        # What a chain's state has to be of, for the chain to go on.
-        identity = contents[copies.distinct].tolist(), self.n_components, self.n_chains, self.max_depth, self.moves
+        inputs.refuse_words_as_y(y)
+        settings, images = self._settings(), inputs.check_images(patches)
+        stacked, listed = ArrayPatches.of(images), inputs.check_words(words, len(images))
+        vocabulary = sorted(set().union(*listed))
+        counts = inputs.count_words(listed, vocabulary)
+        layout = fingerprint(stacked.offsets), self.n_components, self.n_chains, self.max_depth, self.moves
+        identity = fingerprint(stacked.values), *layout
 
-        def infer(problem: Problem, *arguments: Any) -> PublishedFit:
-            earlier = []
-            if self.warm_start and hasattr(self, "draws_"):
-                if identity == self._identity:
-                    earlier = self._posterior.states
-                else:
-                    check_images(patches, self.n_features_in_)
-                    first = Shape(self.parents_, self._nodes_of(rows[copies.distinct]))
-                    problem = replace(problem, first_tree=first, first_atoms=self.components_)
-            fit = fit_published(problem, *arguments, keep="codes" if self.keep_codes else "variables", earlier=earlier)  # type: ignore[misc]
-            self._posterior = Posterior.of(fit, copies)
-            self.draws_ = self._posterior.draws
-            return fit
+        earlier, first_tree, first_atoms = [], None, None
+        if self.warm_start and hasattr(self, "draws_"):
+            if identity == self._identity:
+                earlier = self._states
+            else:
+                first_tree = Shape(self.parents_, self.predict_proba(images).argmax(axis=1))
+                first_atoms = self.components_
+        rows = inputs.check_descriptors(descriptors, stacked)
+        problem = Problem(stacked, rows, words=counts, first_tree=first_tree, first_atoms=first_atoms)
+        run = Run(jobs=count_jobs(self.n_jobs))
+        fit = fit_nested(problem, settings, seed_from(self.random_state), run, keep_draws=True, earlier=earlier)
 
-        run = Run(jobs=count_jobs(self.n_jobs), client=client)
-        tree = fit_tree(checked, rows, listed, settings, seed, run, copies, infer_published=infer)
-        self._tree, self._descriptors, self._identity = tree, rows, identity
-        self.n_features_in_ = checked.dim
-        self.vocabulary_ = sorted({fold(word) for word in set().union(*listed or ())})
-        self.paths_ = [tree.path(node) for node in tree.pictures.node]
-        self.probabilities_, self.labels_, self.parents_ = tree.pictures.probability, tree.pictures.node, tree.parent
-        self.subjects_, self.subject_probabilities_ = tree.subjects()[self.labels_], tree.pictures.subject_probability
-        self.is_subject_, self.stability_ = tree.is_subject, tree.stability
-        self.components_, self.usage_, self.trace_ = tree.dictionary.atoms, tree.dictionary.usage, tree.sampling.trace
-        self.levels_ = np.split(tree.regions.levels.data, tree.regions.levels.offsets[1:-1])
+        self.parents_, self.labels_ = fit.shape
+        self.paths_, self.probabilities_ = [fit.shape.path(node) for node in self.labels_], fit.probability
+        self.components_, self.usage_, self.levels_ = fit.atoms, fit.usage, np.split(fit.levels, stacked.offsets[1:-1])
+        self.draws_, self.trace_ = [chain.draws for chain in fit.chains], fit.trace
+        self.n_features_in_, self.vocabulary_ = stacked.dim, vocabulary
+        self._identity, self._states = identity, [chain.state() for chain in fit.chains]
+        self._fitted_settings, self._traces = settings, fit.chain_traces or fit.trace
+        self._groups = Draws.of([chain.groups for chain in fit.chains], np.arange(len(images)))
+        last = self.draws_[fit.best][-1]
+        self._predictive = Predictive.of(last, stacked.offsets, counts, settings.usage_prior, settings.eta)
+        ends = np.unique(last.labels, return_inverse=True)[1]
+        shared = sparse.csr_array((np.ones(len(ends)), (ends, self.labels_)), (ends.max() + 1, len(self.parents_)))
+        self._nodes_of_ends = normalize(shared, "l1")
         return self
 
-    def predict(self, patches: Sequence[Any], *, descriptors: Any = None) -> list[tuple[int, ...]]:
-        """The paths of new images. Give `descriptors` if `fit` had them."""
-        check_is_fitted(self)
-        rows = check_descriptors(descriptors, ArrayPatches.of(check_images(patches)))
-        return [self._tree.path(node) for node in self._nodes_of(rows)]
+    def predict_proba(self, patches: Sequence[Any], *, words: Words = None) -> np.ndarray:
+        """(n_images, n_nodes): the probability that each new image ends at each node, by the model's predictive."""
+        return softmax(self._log_joints(patches, words), axis=1) @ self._nodes_of_ends
+
+    def predict(self, patches: Sequence[Any], *, words: Words = None) -> list[tuple[int, ...]]:
+        """The likeliest path of each new image, in the form of `paths_`."""
+        nodes = self.predict_proba(patches, words=words).argmax(axis=1)
+        return [Shape(self.parents_, nodes).path(node) for node in nodes]
+
+    def word_proba(self, patches: Sequence[Any]) -> np.ndarray:
+        """(n_images, len(vocabulary_)): tagging as published, by the `psi` of the paths that the patches point to."""
+        return softmax(self._log_joints(patches, None), axis=1) @ self._predictive.psi
+
+    def score_samples(self, patches: Sequence[Any], *, words: Words = None) -> np.ndarray:
+        """A lower bound on the log density of each new image's patches, and of its `words` that the fit has seen."""
+        return logsumexp(self._log_joints(patches, words), axis=1)
+
+    def score(self, patches: Sequence[Any], y: Any = None, *, words: Words = None) -> float:
+        """The mean of `score_samples`. On held-out images it compares settings; higher is better. `y` is ignored."""
+        inputs.refuse_words_as_y(y)
+        return float(self.score_samples(patches, words=words).mean())
 
     def transform(self, patches: Sequence[Any]) -> list[sparse.csr_array]:
         """For each image, the sparse and positive codes of its patches, of shape (n_patches, n_components)."""
         check_is_fitted(self)
-        images = ArrayPatches.of(check_images(patches, self.n_features_in_))
-        noise = float(self._tree.sampling.settings["noise"] or 0)
-        codes = encode(self.components_, images.values, noise, jobs=count_jobs(self.n_jobs))
+        images = ArrayPatches.of(inputs.check_images(patches, self.n_features_in_))
+        codes = encode(self.components_, images.values, self.trace_["noise"][-1], jobs=count_jobs(self.n_jobs))
         return [codes[start:stop] for start, stop in pairwise(images.offsets)]
 
     def inverse_transform(self, codes: Sequence[Any]) -> list[np.ndarray]:
@@ -259,22 +225,56 @@ class NestedDictionaryLearning(PublishedMethods, BaseEstimator):
             raise PictreeError(f"Each image's codes need one column for each of the {len(self.components_)} atoms.")
         return [own @ self.components_ for own in codes]
 
+    def co_clustering(self, depth: int | None = None) -> np.ndarray:
+        """(n_images, n_images): the share of the kept draws in which two images end in the same group.
+
+        With `depth`, their paths only have to agree that far down.
+        """
+        check_is_fitted(self)
+        return self._groups.co_clustering(depth)
+
     def traces(self) -> Any:
         """The trace of every chain, in the form that ArviZ reads."""
         check_is_fitted(self)
-        return for_arviz(self._tree.sampling.chain_traces or self.trace_, self._tree.sampling.burn_in)
+        return for_arviz(self._traces, self._fitted_settings.warm_up)
 
-    def _settings(self) -> TreeSettings:
-        others = {*PARAMETERS, "keep_codes", "warm_start", "random_state", "n_jobs"}
-        parameters = {name: value for name, value in self.get_params().items() if name not in others}
-        published = self._published_settings()
-        settings = TreeSettings.of(**parameters, published=None if published == _USUAL else published)
-        if (self.warm_start or self.keep_codes) and self.preset != "published":
-            raise PictreeError("Only the published preset takes warm_start and keep_codes.")
-        return settings
+    def sample(self, n_images: int = 1, n_patches: int = 50, n_words: int = 0, *, random_state: Any = None) -> Bunch:
+        """New images from one kept draw, chosen at random: patches, words, paths, levels, codes and components."""
+        check_is_fitted(self)
+        rng, draws = generator(seed_from(random_state), "sample"), [draw for chain in self.draws_ for draw in chain]
+        simulation = Simulation(draws[rng.integers(len(draws))], self._fitted_settings, rng)
+        return simulation.images(n_images, n_patches, n_words, self.vocabulary_)
 
-    def _nodes_of(self, rows: np.ndarray) -> np.ndarray:
-        if rows.shape[1] != self._descriptors.shape[1]:
-            fitted = self._descriptors.shape[1]
-            raise PictreeError(f"The tree was fitted on {fitted} features an image, but these have {rows.shape[1]}.")
-        return place(self._tree, self._descriptors, rows, Run(jobs=count_jobs(self.n_jobs))).node
+    def sample_prior(
+        self,
+        n_images: int = 1,
+        n_patches: int = 50,
+        n_words: int = 0,
+        *,
+        n_features: int,
+        vocabulary: Sequence[str] = (),
+        noise_variance: float = 0.01,
+        weight_variance: float = 1.0,
+        random_state: Any = None,
+    ) -> Bunch:
+        """As `sample`, from the prior; it needs no fit. The two variances are given, as their priors are vague."""
+        check_positive("noise_variance", noise_variance)
+        check_positive("weight_variance", weight_variance)
+        settings, rng = self._settings(), generator(seed_from(random_state), "sample")
+        sizes = whole_number("n_features", n_features, 1), len(vocabulary)
+        root = root_from_prior(settings, *sizes, (noise_variance, weight_variance), rng)
+        return Simulation(root, settings, rng).images(n_images, n_patches, n_words, vocabulary)
+
+    def _settings(self) -> PublishedSettings:
+        others = "n_sweeps", "warm_start", "random_state", "n_jobs"
+        same = {name: value for name, value in self.get_params().items() if name not in others}
+        return PublishedSettings(**same, sweeps=self.n_sweeps)
+
+    def _log_joints(self, patches: Sequence[Any], words: Words) -> np.ndarray:
+        """(images, the nodes where the last draw's images end)."""
+        check_is_fitted(self)
+        images = inputs.check_images(patches, self.n_features_in_)
+        counts = inputs.count_words(inputs.check_words(words, len(images)), self.vocabulary_)
+        with serial_blas():
+            of_patches = np.array(list(in_order(self._predictive.log_joints, images, count_jobs(self.n_jobs))))
+        return of_patches + counts @ np.log(self._predictive.psi).T

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,12 +14,11 @@ from pictree._records.shape import Shape
 from pictree._samplers.dictionary.sampler import PatchSampler
 from pictree._samplers.driver import Trace
 from pictree._samplers.nested.chain import Problem, PublishedChain
-from pictree._samplers.nested.settings import USUAL_SWEEPS, PublishedSettings
+from pictree._samplers.nested.settings import PublishedSettings
 from pictree._samplers.nested.summary import consensus, homes_of, mean_usage
 from pictree._samplers.parallel_chains import best_chain, chain_seeds, drive_chains, share_of
-from pictree._subjects.settings import TreeSettings
 
-__all__ = ["Problem", "PublishedFit", "fit_published"]
+__all__ = ["Problem", "PublishedFit", "fit_nested", "fit_published"]
 
 
 @dataclass(frozen=True)
@@ -45,40 +45,37 @@ class PublishedFit:
         return {"eta": float(chain.settings.eta), "weight_variance": float(chain.sampler.weight_variance)}
 
 
-def fit_published(
+def fit_nested(
     problem: Problem,
-    settings: TreeSettings,
+    settings: PublishedSettings,
     seed: int,
     run: Run,
-    keep: str = "groups",
+    keep_draws: bool = False,
     earlier: Sequence[Mapping[str, np.ndarray]] = (),
 ) -> PublishedFit:
-    """`keep`, and an `earlier` state for each chain, are as `PublishedChain` takes them."""
-    own = replace(
-        settings.published or PublishedSettings(),
-        sweeps=settings.n_sweeps or USUAL_SWEEPS,
-        max_depth=settings.max_depth,
-        patch_count=settings.patch_count,
-    )
-    embedded = Space.learn(problem.descriptors).embed(problem.descriptors)
-    problem = replace(problem, descriptors=embedded, neighbours=problem.neighbours[:, : settings.n_neighbours])
-    dictionary, chains = own.dictionary(settings.n_components), []
+    """`keep_draws`, and an `earlier` state for each chain, are as `PublishedChain` takes them."""
+    problem = replace(problem, descriptors=Space.learn(problem.descriptors).embed(problem.descriptors))
+    chains = []
     with ExitStack() as samplers:
-        for index, chain_seed in enumerate(chain_seeds(seed, own.n_chains)):
-            sampler = PatchSampler(problem.patches, dictionary, chain_seed, share_of(run, own.n_chains))
+        for index, chain_seed in enumerate(chain_seeds(seed, settings.n_chains)):
+            sampler = PatchSampler(problem.patches, settings.dictionary(), chain_seed, share_of(run, settings.n_chains))
             state = earlier[index] if earlier else None
-            chains.append(PublishedChain(samplers.enter_context(sampler), problem, own, keep, state))
-        traces = drive_chains(chains, own.sweeps, run, "tree", "Inferring the tree")
-        best, trace = best_chain(traces, own.warm_up)
+            chains.append(PublishedChain(samplers.enter_context(sampler), problem, settings, keep_draws, state))
+        traces = drive_chains(chains, settings.sweeps, run, "tree", "Inferring the tree")
+        best, trace = best_chain(traces, settings.warm_up)
         chain, offsets = chains[best], problem.patches.offsets
         codes = chain.sampler.codes()
-        if keep != "groups":
-            for each in chains:
-                each.earlier = each.state()  # a cluster's workers let go of the codes when the sampler closes
 
     others = [groups for other in chains if other is not chain for groups in other.groups]
     shape, probability = consensus(chain.groups, others)
     levels = np.minimum(chain.current_groups()[1], np.repeat(shape.depths()[shape.leaf], np.diff(offsets)))
     usage = mean_usage(homes_of(shape, offsets, levels), len(shape.parent), codes, chain.tree.usage_prior)
     found = codes, levels, usage, chain.sampler.atoms, chain.sampler.noise
-    return PublishedFit(shape, probability, *found, trace, own.warm_up, traces if len(chains) > 1 else {}, chains, best)
+    return PublishedFit(
+        shape, probability, *found, trace, settings.warm_up, traces if len(chains) > 1 else {}, chains, best
+    )
+
+
+def fit_published(problem: Problem, tree: Any, seed: int, run: Run) -> PublishedFit:
+    settings = replace(tree.published or PublishedSettings(), max_depth=tree.max_depth)
+    return fit_nested(problem, replace(settings, sweeps=tree.n_sweeps or settings.sweeps), seed, run)

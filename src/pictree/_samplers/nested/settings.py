@@ -6,17 +6,18 @@ from typing import Any
 from pictree._core.checks import one_of, whole_number
 from pictree._core.errors import PictreeError
 from pictree._samplers.dictionary.settings import DictionarySettings
+from pictree._samplers.dictionary.usage_prior import beta_parameters
 from pictree._samplers.posterior_settings import Priors, check_gamma_prior, check_positive, kept_sweeps, read_priors
 
 DEEPEST = 255  # a patch's level is stored in a byte
 MOVES = ("mixing", "printed")
-USUAL_SWEEPS = 60
 
 
 @dataclass(frozen=True)
 class PublishedSettings:
     """A Gamma prior is a pair (shape, rate). `NestedDictionaryLearning` describes each setting."""
 
+    n_components: int = DictionarySettings.n_atoms
     alpha: float | None = None  # None infers it
     gamma: float | None = None
     alpha_prior: tuple[float, float] = (1.0, 1.0)
@@ -29,21 +30,27 @@ class PublishedSettings:
     noise_floor: float = DictionarySettings.noise_floor
     moves: str = "mixing"
     anneal: bool = True
+    start: str = "kmeans"  # with "graph", the caller gives the first tree
     start_branching: tuple[int, ...] = (4, 2)
     start_depth: int | None = None
     burn_in: int | None = None
     thin: int | None = None
     n_chains: int = 1
-    sweeps: int = USUAL_SWEEPS
+    sweeps: int = 60
     max_depth: int | None = None
-    patch_count: float | None = None
+    patch_count: float | None = None  # a picture's patches count as this many; None: as all that there are
+    n_neighbours: int = 0  # each picture emits this many of its neighbours, as the words of a second vocabulary
 
     def __post_init__(self) -> None:
         one_of("moves", self.moves, MOVES)
+        one_of("start", self.start, ("kmeans", "graph"))
         if self.anneal not in (True, False):
             raise PictreeError(f"anneal must be True or False, not {self.anneal!r}.")
         check_positive("eta", self.eta)
         whole_number("The number of chains", self.n_chains, 1)
+        whole_number("The number of sweeps", self.sweeps, 1)
+        whole_number("n_components", self.n_components, 1)
+        whole_number("n_neighbours", self.n_neighbours, 0)
         for name in ("alpha", "gamma", "patch_count"):
             if getattr(self, name) is not None:
                 check_positive(name, getattr(self, name))
@@ -55,7 +62,7 @@ class PublishedSettings:
         branching = self.start_branching if isinstance(self.start_branching, tuple | list) else [self.start_branching]
         children = tuple(whole_number("start_branching", count, 1) for count in branching or [None])
         object.__setattr__(self, "start_branching", children)
-        self.dictionary(1)
+        self.dictionary()
 
     def __str__(self) -> str:
         """Those that differ from the defaults, as a model stores them."""
@@ -81,24 +88,21 @@ class PublishedSettings:
     def kept(self) -> range:
         return kept_sweeps(self.sweeps, self.burn_in, self.thin)[1]
 
-    def dictionary(self, n_atoms: int) -> DictionarySettings:
-        return DictionarySettings(
-            n_atoms, self.noise_floor, self.a0, self.b0, *self.noise_prior, *self.weight_prior, atoms_per_patch=None
-        )
+    @property
+    def usage_prior(self) -> tuple[float, float]:
+        """The Beta prior of how often a node uses an atom."""
+        return beta_parameters(self.dictionary())
 
-
-# A fit takes the other three from the settings that both presets have.
-PARAMETERS = [
-    field.name for field in fields(PublishedSettings) if field.name not in ("sweeps", "max_depth", "patch_count")
-]
-_SHARED = ("n_components", "start", "patch_count", "n_neighbours")  # both presets have them, but they have no flag
+    def dictionary(self) -> DictionarySettings:
+        priors = self.a0, self.b0, *self.noise_prior, *self.weight_prior
+        return DictionarySettings(self.n_components, self.noise_floor, *priors, atoms_per_patch=None)
 
 
 def tree_options(preset: str, priors: Priors, chains: int) -> dict[str, Any]:
     """The arguments of `TreeSettings.of` that stand for `--prior` and `--chains`."""
-    given = read_priors(priors, [*PARAMETERS, *_SHARED])
+    own_flags = "sweeps", "max_depth"
+    given = read_priors(priors, [field.name for field in fields(PublishedSettings) if field.name not in own_flags])
     if given and preset == "default":
         raise PictreeError(f"Only the published preset takes {', '.join(given)}.")
-    shared = {name: given.pop(name) for name in _SHARED if name in given}
-    own = replace(PublishedSettings(n_chains=chains), **given)
-    return {**shared, "published": None if own == PublishedSettings() else own}
+    settings = replace(PublishedSettings(n_chains=chains), **given)
+    return {"published": None if settings == PublishedSettings() else settings}
