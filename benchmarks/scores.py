@@ -32,7 +32,10 @@ def _f1(said, due):
 
 def _tag_table(truth, column="tags"):
     """A column of True and False for each tag, by file."""
-    return _frame(truth).set_index("file")[column].str.casefold().str.get_dummies(";").astype(bool)
+    return (
+        _frame(truth).set_index("file")[column].str.casefold().str.get_dummies(";").drop(columns="", errors="ignore")
+        > 0
+    )
 
 
 def _counts_by_node(paths, labels):
