@@ -22,12 +22,12 @@ from pictree._io.encoding import readable_name
 from pictree._io.pictures.discover import Found, discover
 from pictree._io.pictures.formats import HEAD_BYTES, format_of
 from pictree._io.tables.json import table_of_mapping
-from pictree._io.tables.reader import is_frame, table_of_frame
+from pictree._io.tables.reader import is_frame, is_series, table_of_frame
 from pictree._io.tables.table import HEAD_ROWS, Table, key_of
 from pictree._io.vectors.arrays import shaped
 from pictree._io.vectors.table import read_vector_table
 from pictree._io.vectors.vectors import Vectors
-from pictree._io.words.listing import choose_columns
+from pictree._io.words.columns import Sheet, choose_word_columns
 from pictree._render.exports.destination import put
 
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
@@ -51,6 +51,7 @@ def resolved(
 
     `file_column` comes back unless it was meant for a table of pictures.
     """
+    embeddings, words = (given.to_dict() if _is_indexed_by_name(given) else given for given in (embeddings, words))
     if embeddings is None and getattr(images, "ndim", 0) == 2 and not is_frame(images):
         images, embeddings = None, images
     held = not (embeddings is None or _is_path(embeddings) or isinstance(embeddings, Vectors))
@@ -68,6 +69,11 @@ def resolved(
     if in_turn:
         words = _words_by_name(words, names or getattr(embeddings, "names", []))
     return images, embeddings, words, file_column
+
+
+def _is_indexed_by_name(value: Any) -> bool:
+    """A column whose index is a number of some kind is taken row by row."""
+    return is_series(value) and value.index.dtype.kind not in "iu"
 
 
 def _is_path(value: Any) -> TypeGuard[PathLike]:
@@ -118,7 +124,7 @@ def _unpack(table: Table, file_column: str | None, words_column: str | None) -> 
     header = ["SourceFile", *(table.header[at] for at in others)]
     if not words_column:
         try:
-            choose_columns(Table(header, iter(())), [*enumerate(rows[:HEAD_ROWS])], header[0], None)
+            choose_word_columns(Sheet(Table(header, iter(())), [*enumerate(rows[:HEAD_ROWS])], 0), None)
         except PictreeError:  # a table of pictures need not have labels
             return listed, None
     return listed, library("pandas").DataFrame(rows, columns=header, dtype=object)

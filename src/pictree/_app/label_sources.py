@@ -1,21 +1,20 @@
 """Where labels come from: a table, the names of folders, a node or single files."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pictree._analysis.labels.given import class_folder
 from pictree._app.label import label, label_node
 from pictree._core.checks import as_path, counted
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._core.run import Run
 from pictree._core.text import fold
-from pictree._io.matching import Matches, a_few, match_names
+from pictree._io.datasets.folders import class_folders
+from pictree._io.matching import a_few, check_some_match, match_names, matcher
 from pictree._io.pictures.discover import Found
-from pictree._io.words.labels import read_labels
+from pictree._io.words import labels as tables
 from pictree._io.words.listing import listing_name
 from pictree._records.contents import Contents
 from pictree._records.pictures import Pictures
@@ -36,7 +35,7 @@ class LabelSource:
 
     def __post_init__(self) -> None:
         if sum([self.table is not None, self.folder_words, self.node is not None, bool(self.files)]) != 1:
-            raise PictreeError("Give one source of labels: a TABLE, --folder-words, --node ID or --file FILE.")
+            raise PictreeError("Give one source of labels: a TABLE, --names, --folder-words, --node ID or --file FILE.")
         if isinstance(self.text, str) != (self.node is not None or bool(self.files)):
             raise PictreeError("--node and --file each go with --as LABEL.")
         if self.unsorted is not None and not self.folder_words:
@@ -57,7 +56,7 @@ def label_from(contents: Contents, source: LabelSource, run: Run) -> Contents:
 
 
 def _from_folders(pictures: Pictures, unsorted: str | None) -> dict[int, str]:
-    folders = {row: folder for row, file in enumerate(pictures.files) if (folder := class_folder(file))}
+    folders = {row: folder for row, folder in enumerate(class_folders(pictures.files)) if folder}
     labels = {row: folder for row, folder in folders.items() if unsorted is None or fold(folder) != fold(unsorted)}
     if not labels:
         raise PictreeError("No picture is in a folder whose name could be its label.")
@@ -67,32 +66,67 @@ def _from_folders(pictures: Pictures, unsorted: str | None) -> dict[int, str]:
 
 
 def _from_files(pictures: Pictures, files: tuple[str, ...], text: str) -> dict[int, str]:
-    matches = _matched(pictures, files, Path.cwd())
+    matches = match_names(files, _as_found(pictures), Path.cwd())
     if unknown := matches.missing + matches.ambiguous:
         raise PictreeError(f"No single picture of the model is called {a_few(unknown)}. `pictree export` lists them.")
     return dict.fromkeys(matches.picture.values(), text)
 
 
-def read_sheet(pictures: Pictures, table: Any, file_column: str | None, column: str | None, run: Run) -> dict[int, str]:
-    """The one label, or mark, that a table has for each of some rows."""
-    base = as_path(table).parent if isinstance(table, str | os.PathLike) else None
-    entries, title = read_labels(table, file_column, column), listing_name(table)
-    if not entries:
-        raise PictreeError(f"No picture has a {column or 'label'} in {title}. Fill in that column.")
-    matches = _matched(pictures, (name for name, _ in entries), base)
+def read_sheet(
+    pictures: Pictures,
+    table: Any,
+    file_column: str | None,
+    column: str | None,
+    run: Run,
+    option: str = "--label-column",
+) -> dict[int, str]:
+    """The one label, or mark, that a table has for each of some rows. `option` is what messages call `column`."""
+    found, base = _as_found(pictures), _folder_of(table)
+    pairs = tables.read_labels(table, file_column, column, option, matcher(found, base))
+    if not pairs:
+        raise PictreeError(f"No picture has a {column or 'label'} in {listing_name(table)}. Fill in that column.")
+    return _by_row(pairs, _matched(pairs, found, table, run), table, "labels")
+
+
+def read_predictions(
+    pictures: Pictures,
+    table: Any,
+    file_column: str | None,
+    prediction_column: str | None,
+    label_column: str | None,
+    run: Run,
+) -> tuple[dict[int, str], dict[int, str]]:
+    """A classifier's prediction for each of some rows, and their true labels as far as the table has them."""
+    found, base = _as_found(pictures), _folder_of(table)
+    predicted, true = tables.read_predictions(table, file_column, prediction_column, label_column, matcher(found, base))
+    if not predicted:
+        raise PictreeError(f"No picture has a prediction in {listing_name(table)}.")
+    rows = _matched([*predicted, *true], found, table, run)
+    return _by_row(predicted, rows, table, "predictions"), _by_row(true, rows, table, "labels")
+
+
+def _matched(pairs: tables.Pairs, found: list[Found], table: Any, run: Run) -> dict[str, int]:
+    matches, title = match_names((name for name, _ in pairs), found, _folder_of(table)), listing_name(table)
+    check_some_match(matches, found, title)
     if unknown := matches.missing + matches.ambiguous:
-        if not matches.picture:
-            cause = f"It has {a_few(unknown)}; the model has {a_few(pictures.files)}."
-            raise PictreeError(f"No name in {title} matches a picture.\n{cause}")
         run.progress.warn(f"No single picture matches {counted(len(unknown), 'name')} in {title}: {a_few(unknown)}.")
-    labels: dict[int, str] = {}
-    for name, text in entries:
-        if name in matches.picture and fold(first := labels.setdefault(matches.picture[name], text)) != fold(text):
-            raise PictreeError(printable(f"In {title}, {name} has both {first!r} and {text!r}. Keep one."))
-    return labels
+    return matches.picture
 
 
-def _matched(pictures: Pictures, names: Iterable[str], base: Path | None) -> Matches:
+def _by_row(pairs: tables.Pairs, rows: dict[str, int], table: Any, noun: str) -> dict[int, str]:
+    texts: dict[int, str] = {}
+    for name, text in pairs:
+        if name in rows and fold(first := texts.setdefault(rows[name], text)) != fold(text):
+            told = f"In {listing_name(table)}, {name} has two {noun}, both {first!r} and {text!r}. Keep one."
+            raise PictreeError(printable(told))
+    return texts
+
+
+def _folder_of(table: Any) -> Path | None:
+    return as_path(table).parent if isinstance(table, str | os.PathLike) else None
+
+
+def _as_found(pictures: Pictures) -> list[Found]:
     folders = [*map(Path, pictures.folders), Path()]  # the last is for rows of embeddings, which have no folder
     places = zip(pictures.files, pictures.folder.tolist(), pictures.relative, strict=True)
-    return match_names(names, [Found(file, folders[folder], relative) for file, folder, relative in places], base)
+    return [Found(file, folders[folder], relative) for file, folder, relative in places]

@@ -39,6 +39,7 @@ class Source:
     file_column: str | None = None
     words_column: str | None = None
     partial: bool = False  # only some of the pictures are read, so a table's other names are no fault
+    beside: tuple[str, ...] = ()  # the names of the others, whose folders tell what the folders of these mean
 
     def __post_init__(self) -> None:
         """What is given in memory becomes listed files, named vectors and a table of words, once."""
@@ -48,7 +49,7 @@ class Source:
 
     @property
     def word_choice(self) -> WordChoice:
-        return WordChoice(self.words, self.folder_words, self.file_column, self.words_column, self.partial)
+        return WordChoice(self.words, self.folder_words, self.file_column, self.words_column, self.partial, self.beside)
 
     @property
     def has_images(self) -> bool:

@@ -17,5 +17,6 @@ def clean(text: str) -> str:
 
 
 def fold(word: str) -> str:
-    """The form in which two spellings of one word are equal."""
-    return unicodedata.normalize("NFC", clean(word).casefold())
+    """The form in which two spellings of one word are equal. A single letter keeps its case, as "A" may not be "a"."""
+    word = clean(word)
+    return word if len(word) == 1 else unicodedata.normalize("NFC", word.casefold())

@@ -1,19 +1,16 @@
 """Turning bytes of unknown encoding into text."""
 
-import codecs
+import json
 import os
 
-from pictree._core.libraries import library
 
-
-def decode(data: bytes) -> str:
-    """By the byte order mark, or else the first that fits of Unicode, what an XML file declares, and cp1252."""
-    if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE):  # an empty file, also as Notepad saves it
-        return ""
-    dammit = library("bs4.dammit")
-    unicode = {0: "utf-16-be", 1: "utf-16-le"}.get(data[:2].find(0), "utf-8")
-    encodings = [unicode, dammit.EncodingDetector.find_declared_encoding(data), "cp1252", "latin-1"]
-    return dammit.UnicodeDammit(data, user_encodings=encodings).unicode_markup.replace("\0", "")
+def decode(data: bytes, legacy: str = "cp1252") -> str:
+    """Unicode in any of its forms, with or without a byte order mark, or else the `legacy` encoding."""
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        text = data.decode(legacy, "replace")
+    return text.replace("\0", "")
 
 
 def readable_name(path: str) -> str:

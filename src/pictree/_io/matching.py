@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
+from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._core.text import clean
 from pictree._io.encoding import readable_name
@@ -18,6 +19,7 @@ from pictree._io.pictures.formats import PICTURE_SUFFIXES, suffix_of
 
 _Parts = tuple[str, ...]
 _SEVERAL = -1
+_NUMBER, _LAST_NUMBER = re.compile(r"0*(\d+)(?:\.0)?"), re.compile(r"\d+(?:\.0)?$")
 # What web tools put around a name: Label Studio's route to a local file or its random prefix, and a URL's query.
 _WEB_TRIMMINGS = re.compile(r"^.*/\?d=|(?:^|(?<=/))[0-9a-f]{8}-(?=[^/]+$)|\?\w+=[^/]*$")
 
@@ -63,6 +65,24 @@ def match_names(names: Iterable[str], found: Sequence[Found], base: Path | None 
     return matches
 
 
+def matcher(found: Sequence[Found], base: Path | None = None) -> Callable[[list[str]], int]:
+    """A function that counts the pictures which some names stand for."""
+    index = _Index(found, base)
+    return lambda names: len({index.find(name)[0] for name in set(names)} - {None, _SEVERAL})
+
+
+def check_some_match(matches: Matches, found: Sequence[Found], title: str) -> None:
+    if matches.picture:
+        return
+    if matches.ambiguous:
+        cause = f"These are ambiguous without their folders: {a_few(matches.ambiguous)}."
+    else:
+        cause = f"It has {a_few(matches.missing)}; the pictures are {a_few([picture.file for picture in found])}."
+    raise PictreeError(
+        f"No name in {title} matches a picture.\n{cause} If another column names them, use --file-column."
+    )
+
+
 def a_few(names: Sequence[str], most: int = 3) -> str:
     """Some names for a message."""
     shown = ", ".join(name if len(name) <= 80 else f"...{name[-77:]}" for name in names[:most])
@@ -102,9 +122,14 @@ def _underscored(name: str) -> str:
 
 
 def _number(name: str) -> str:
-    """Spreadsheets drop the zeros from a stem such as 00012."""
+    """Spreadsheets drop the zeros from a stem such as 00012, and pandas may write it as 12.0."""
     stem = _stem(name)
-    return stem.lstrip("0") or "0" if stem.isdecimal() else stem
+    return match[1] if (match := _NUMBER.fullmatch(stem)) else stem
+
+
+def _last_number(name: str) -> str:
+    """The id of `COCO_val2014_000000000012.jpg` or `img_12.png` is 12."""
+    return _number(match[0]) if (match := _LAST_NUMBER.search(_stem(name))) else name
 
 
 def _table(keys: Iterable[_Parts]) -> dict[_Parts, int]:
@@ -156,7 +181,10 @@ class _Index:
         if self.base and (beside := self.absolute.get(_parts(f"{self.base}/{name}"))) is not None:
             return beside, None
         bare = _stem(parts[-1]) == parts[-1]
-        for spelling in (_whole, _stem, _number) if bare else (_whole, _stem) if as_written else (_whole, _underscored):
+        spellings = [_whole, _stem if bare or as_written else _underscored]
+        if _NUMBER.fullmatch(_stem(parts[-1])):
+            spellings += [_number, _last_number] if bare else [_number]
+        for spelling in spellings:
             wanted = (*parts[:-1], spelling(parts[-1]))
             ending = self._by_end(wanted, spelling)
             if ending is None:
@@ -165,7 +193,7 @@ class _Index:
                 return ending, None
             pairs = zip(reversed(wanted[:-1]), reversed(self.paths[ending][:-1]), strict=False)
             agreeing = next((count for count, (ours, theirs) in enumerate(pairs) if ours != theirs), len(wanted) - 1)
-            if agreeing == len(wanted) - 1 and (bare or spelling is _whole):
+            if agreeing == len(wanted) - 1 and (spelling is _whole or (bare and spelling is not _last_number)):
                 return ending, None
             # The name of another file that is there, such as a damaged picture, is not a misspelling of this one.
             if file_exists(self.found[ending].folder.joinpath(*_cased(name))):

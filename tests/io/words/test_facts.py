@@ -92,13 +92,18 @@ def test_what_a_program_writes_for_itself_is_not_a_word(tmp_path):
 
 
 def test_the_folder_of_a_split_is_a_column_and_no_word(tmp_path):
-    lay_out(tmp_path, dict.fromkeys(["Train/cat/1.jpg", "dog/val/2.jpg", "testing/3.jpg"]))
-    assert list(gathered(tmp_path, folder_words=True).values()) == [["cat"], ["dog"], ["testing"]]
-    assert facts(tmp_path, folder_words=True) == {"split": ["train", "val", None]}
-    assert facts(tmp_path) == {}
-    assert facts(tmp_path, table=pd.DataFrame({"file": ["3.jpg"], "split": ["Test"]})) == {
-        "split": [None, None, "test"]
-    }
+    lay_out(tmp_path, dict.fromkeys(["Train/cat/1.jpg", "valid/dog/2.jpg", "extra/3.jpg"]))
+    assert list(gathered(tmp_path, folder_words=True).values()) == [["cat"], ["extra"], ["dog"]]
+    assert facts(tmp_path, folder_words=True) == facts(tmp_path) == {"split": ["train", None, "valid"]}
+    assert facts([tmp_path / "Train", tmp_path / "valid"]) == {"split": ["train", "valid"]}
+    assert facts(tmp_path / "Train") == {}
+    assert facts(tmp_path / "extra", table=pd.DataFrame({"file": ["3.jpg"], "split": ["Test"]})) == {"split": "test"}
+
+
+def test_some_pictures_are_judged_beside_the_folders_of_the_others(tmp_path):
+    lay_out(tmp_path, {"train/1.jpg": None})
+    assert facts(tmp_path, folder_words=True, beside=("bus/1.jpg",)) == {}
+    assert facts(tmp_path, beside=("test/1.jpg",)) == {"split": "train"}
 
 
 def test_words_and_facts_inside_an_archive(tmp_path):

@@ -31,12 +31,14 @@ _PREFIXES = {f"{{{address}": prefix for prefix, address in NAMESPACES.items()}
 _RDF = f"{{{NAMESPACES['rdf']}}}"
 _TIMES = ("exif:DateTimeOriginal", "photoshop:DateCreated")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufeff\ufffe\uffff]")
+_CODE_PAGE = re.compile(rb"(?i)encoding=.(windows-125[0-8]|iso-8859-(?:[1-9]|15)|koi8-r|shift_jis|gbk|big5)\b")
 _COORDINATE = re.compile(r"(-?\d{1,3}(?:\.\d+)?)(?:,(\d+(?:\.\d+)?))?(?:,(\d+(?:\.\d+)?))?([NSEW]?)")
 
 
 def packet_text(packet: bytes) -> str:
     """Without the characters that XML forbids and careless writers leave in."""
-    text = _NOT_XML.sub("", decode(packet))
+    declared = _CODE_PAGE.search(packet[:100])
+    text = _NOT_XML.sub("", decode(packet, declared[1].decode() if declared else "cp1252"))
     if "<!ENTITY" in text:
         raise PictreeError("XML entities are not allowed.")
     return text.strip()

@@ -1,7 +1,6 @@
 """JSON and JSON Lines."""
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -53,5 +52,4 @@ def table_of_records(values: list[Any]) -> Table:
 
 def table_of_mapping(mapping: Mapping[Any, Any]) -> Table:
     """Two columns without a header: each name, and what is said of it."""
-    names = (os.fspath(name) if isinstance(name, os.PathLike) else str(name) for name in mapping)
-    return Table([], enumerate(map(list, zip(names, mapping.values(), strict=True)), 1), "entry")
+    return Table([], enumerate(([str(name), said] for name, said in mapping.items()), 1), "entry")

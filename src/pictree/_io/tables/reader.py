@@ -1,10 +1,11 @@
 """Any table from its bytes. The content decides the format, whatever the file is called."""
 
 import io
+import json
 import re
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from pictree._core.errors import PictreeError
@@ -15,7 +16,7 @@ from pictree._io.pictures.formats import HEAD_BYTES, format_of
 from pictree._io.tables.delimited import read_delimited
 from pictree._io.tables.files import check_expansion, check_zip
 from pictree._io.tables.json import parse_json, table_of_records
-from pictree._io.tables.table import HEAD_ROWS, Row, Table, below_titles, file_columns, is_picture, text_of
+from pictree._io.tables.table import HEAD_ROWS, Table, below_titles, file_columns, is_picture, text_of
 
 PARQUET = b"PAR1"
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -53,13 +54,23 @@ def read_table(data: bytes, reshape: Callable[[list[Any]], list[Any]] = list) ->
 def table_of_frame(frame: Any) -> Table:
     """A data frame of pandas, or one that converts to it, as those of Polars and Arrow do."""
     frame = frame.to_pandas() if hasattr(frame, "to_pandas") else frame
-    frame = frame if frame.index.dtype.kind in "iu" else frame.reset_index()  # the index may hold the names
+    if _has_names(frame):
+        frame = frame.reset_index(drop=frame.index.name in frame.columns)
     cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
     return Table([*map(str, frame.columns)], enumerate(cells, 1))
 
 
 def is_frame(value: Any) -> bool:
     return hasattr(value, "columns") and hasattr(value, "shape")
+
+
+def is_series(value: Any) -> bool:
+    """Whether this is one column of pandas that has the pictures' names as its index."""
+    return getattr(value, "ndim", 0) == 1 and hasattr(value, "reset_index") and _has_names(value)
+
+
+def _has_names(frame: Any) -> bool:
+    return frame.index.dtype.kind not in "iu" or frame.index.name is not None
 
 
 def _read_workbook(data: bytes) -> Table:
@@ -92,13 +103,39 @@ def open_parquet(source: Any, size: int) -> Any:
 
 
 def table_of_parquet(file: Any) -> Table:
-    def rows() -> Iterator[Row]:
-        with _damage_told():
-            columns = ([column.to_pylist() for column in batch.columns] for batch in file.iter_batches(1024))
-            yield from enumerate((list(cells) for batch in columns for cells in zip(*batch, strict=True)), 1)
-
+    """Hugging Face stores classes as numbers, and their names in the file's metadata."""
     with _damage_told():
-        return Table(file.schema_arrow.names, rows())
+        schema = file.schema_arrow
+        features = [None] * len(schema.names)
+        with suppress(KeyError, TypeError, AttributeError, ValueError):
+            features = [*map(json.loads(schema.metadata[b"huggingface"])["info"]["features"].get, schema.names)]
+
+    def rows() -> Iterator[list[Any]]:
+        with _damage_told():
+            for batch in file.iter_batches(1024):
+                columns = (
+                    with_class_names(c.to_pylist(), kind) for c, kind in zip(batch.columns, features, strict=True)
+                )
+                yield from map(list, zip(*columns, strict=True))
+
+    classes = {at: kind["names"] for at, kind in enumerate(features) if isinstance(kind, dict) and "names" in kind}
+    return Table(schema.names, enumerate(rows(), 1), classes=classes)
+
+
+def with_class_names(cell: Any, feature: Any) -> Any:
+    """A name comes in a list, as "tench, Tinca tinca" is one tag. The class -1 means that there is no label."""
+    feature = feature[0] if isinstance(feature, list) and feature else feature
+    if not isinstance(feature, dict) or feature.get("_type") in ("Value", "Image"):
+        return cell
+    if "feature" in feature:  # a sequence
+        return with_class_names(cell, feature["feature"])
+    if isinstance(cell, list):
+        return [with_class_names(item, feature) for item in cell]
+    if isinstance(cell, dict):
+        return {key: with_class_names(value, feature.get(key)) for key, value in cell.items()}
+    if isinstance(cell, int) and isinstance(names := feature.get("names"), list):
+        return names[cell : cell + 1] if cell >= 0 else []
+    return cell
 
 
 @contextmanager

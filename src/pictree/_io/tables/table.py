@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
@@ -15,10 +15,20 @@ Row = tuple[int, list[Any]]  # its number in the file, and its cells: text, numb
 
 HEAD_ROWS = 100  # how far down the header may be, and the rows from which a column's meaning is worked out
 
-_FILE_KEYS = (
-    *("sourcefile", "file", "filename", "filepath", "image", "path", "imagepath", "imagefile", "imagename"),
-    *("imagefilename", "files", "img", "picture", "photo", "imageurl", "url", "imageid", "name", "id"),
-)
+# The titles of a column that names pictures, likeliest first.
+_FILE_TITLES = [
+    re.compile(pattern)
+    for pattern in (
+        "sourcefile",
+        "file(?:name|path)?",
+        "image|path|(?:image|img|picture|photo)(?:path|file|name|filename|filepath)",
+        "files|filenames|fname|img|picture|photo",
+        "(?:image|img)?url",
+        "(?:image|img|picture|photo|file)(?:id|index|number|no|key|stem)",
+        "name",
+        "id",
+    )
+]
 _FRACTION = re.compile(r"\s*[-+−]?\d*[.,]\d+(?:[eE][-+]?\d+)?\s*|\s*\[[-\d\s.].*", re.DOTALL)
 
 
@@ -27,6 +37,7 @@ class Table:
     header: list[str]  # empty where there is none
     rows: Iterator[Row]  # none is empty; they are read as they are asked for, and only once
     unit: str = "row"  # what messages call one
+    classes: dict[int, list[str]] = field(default_factory=dict)  # by column, where the file names its class numbers
 
     def column(self, title: str, option: str) -> int:
         """The column that the user chose with `option`, by its title or else by its number from 1."""
@@ -85,8 +96,7 @@ def _is_header(cells: Sequence[Any]) -> bool:
 def file_columns(header: Sequence[str]) -> list[int]:
     """The columns whose titles say that they name the picture, likeliest first."""
     keys = [key_of(title) for title in header]
-    known = (column for column, key in enumerate(keys) if key in _FILE_KEYS)
-    return sorted(known, key=lambda column: _FILE_KEYS.index(keys[column]))
+    return [column for title in _FILE_TITLES for column, key in enumerate(keys) if title.fullmatch(key)]
 
 
 def key_of(title: str) -> str:

@@ -23,7 +23,7 @@ _USUAL: dict[str, Splitter] = {
 }
 # Used only where there is none of the above.
 _OTHER: dict[str, Splitter] = {
-    **dict.fromkeys(("class", "classe", "classname", "category", "categorie", "labelname"), split_tags),
+    **dict.fromkeys(("class", "classe", "classname", "category", "categorie", "labelname", "object"), split_tags),
     **dict.fromkeys(("comment", "sentence", "prompt", "title"), split_caption),
 }
 _MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "None", "\\N", "-", "–", "—"})

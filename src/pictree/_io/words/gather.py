@@ -12,18 +12,17 @@ from pictree._core.checks import as_path
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._core.run import Run
-from pictree._core.text import clean
+from pictree._io.datasets.folders import read_folders
 from pictree._io.encoding import readable_name
 from pictree._io.limits import MAX_WORDS_FILE_BYTES
-from pictree._io.matching import Matches, a_few, match_names
+from pictree._io.matching import Matches, a_few, check_some_match, match_names, matcher
 from pictree._io.metadata.embedded import read_embedded
 from pictree._io.metadata.record import Metadata
 from pictree._io.metadata.sidecars import SIDECAR_ENDINGS, pair_sidecars, read_sidecar
 from pictree._io.pictures.discover import Found
 from pictree._io.pictures.files import Unreadable, list_files, open_file, read_file
-from pictree._io.pictures.formats import is_archive
 from pictree._io.tables.reader import read_table
-from pictree._io.words.listing import Entry, listing_name, open_listing, read_entries
+from pictree._io.words.listing import Entry, faults_named, listing_name, open_listing, read_entries
 from pictree._io.words.text import one_spelling
 from pictree._records.columns import Column
 
@@ -48,6 +47,7 @@ class WordChoice:
     file_column: str | None = None
     words_column: str | None = None
     partial: bool = False  # the pictures are only some of those that tables list, so other names are no fault
+    beside: tuple[str, ...] = ()  # the names of the others, whose folders tell what the folders of these mean
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,7 @@ def gather(found: Sequence[Found], choice: WordChoice, run: Run) -> Gathered:
         sources.add_named()
     sources.add_from_folders()
     sources.add_embedded()
-    if choice.folder_words:
-        sources.add_folder_names()
+    sources.add_folder_names()
     for fault in sources.faults[:_NAMED_FAULTS]:
         run.progress.warn(fault)
     if len(sources.faults) > _NAMED_FAULTS:
@@ -90,6 +89,8 @@ def gather(found: Sequence[Found], choice: WordChoice, run: Run) -> Gathered:
 class _Sources:
     def __init__(self, found: Sequence[Found], choice: WordChoice, run: Run) -> None:
         self.found, self.choice, self.run = found, choice, run
+        files = {picture.file for picture in found} if choice.beside else ()
+        self.everyone = [*found, *(Found(file, Path(), file) for file in choice.beside if file not in files)]
         self.listed: list[list[str]] = [[] for _ in found]  # from tables and folders' names
         self.stored = defaultdict[int, Metadata](Metadata)  # from sidecars, and then from inside the picture
         self.last = defaultdict[int, Metadata](Metadata)  # from Takeout, whose times are in UTC and not the camera's
@@ -102,21 +103,16 @@ class _Sources:
 
     def add_named(self) -> None:
         choice, label = self.choice, listing_name(self.choice.table)
-        try:
-            listing = read_entries(open_listing(choice.table), choice.file_column, choice.words_column)
+        base = self.named and self.named.parent
+        with faults_named(choice.table):
+            table = open_listing(choice.table)
+            listing = read_entries(table, choice.file_column, choice.words_column, matcher(self.everyone, base))
             _check_entries(listing.entries)
-        except PictreeError as error:
-            raise PictreeError(printable(f"Cannot read {label}: {error}", keep="\n")) from None
         if not listing.entries:
             raise PictreeError(f"There are no pictures listed in {label}.")
-        matches = match_names((entry.name for entry in listing.entries), self.found, self.named and self.named.parent)
-        if not matches.picture and not choice.partial:
-            if matches.ambiguous:
-                cause = f"These are ambiguous without their folders: {a_few(matches.ambiguous)}."
-            else:
-                ours = a_few([picture.file for picture in self.found])
-                cause = f"It has {a_few(matches.missing)}; the pictures are {ours}."
-            raise PictreeError(f"No name in {label} matches a picture.\n{cause}")
+        matches = match_names((entry.name for entry in listing.entries), self.found, base)
+        if not choice.partial:
+            check_some_match(matches, self.found, label)
         self._add(listing.entries, matches, range(len(self.found)))
         for line in listing.remarks:
             self.run.progress.say(line)
@@ -168,15 +164,21 @@ class _Sources:
         return sorted(present)
 
     def add_folder_names(self) -> None:
-        """An archive is a container and no word, unless it is named as a split is."""
-        for index, picture in enumerate(self.found):
-            for name in picture.file.split("/")[:-1]:
-                if (split := (name.partition(".")[0] if is_archive(name) else name).lower()) in SPLITS:
-                    self.splits[index] = self.splits[index] or split
-                elif not is_archive(name) and (word := clean(name)):
-                    self.listed[index].append(word)
-            if not self.splits[index] and picture.folder.name.lower() in SPLITS:  # given as `data/train data/test`
-                self.splits[index] = picture.folder.name.lower()
+        """Two splits side by side are taken as such even where folders' names are not asked for."""
+        files = [picture.file for picture in self.everyone]
+        folders = read_folders(files)
+        if len({own.split for own in folders} - {""}) > 1 or self.choice.folder_words:
+            self.splits = [split or own.split for split, own in zip(self.splits, folders, strict=False)]
+        # Splits may also be given one by one, as `data/train data/test`.
+        roots = list({root for root, _ in self.inside})
+        split_of = {
+            root: own.split for root, own in zip(roots, read_folders([f"{r.name}/" for r in roots]), strict=True)
+        }
+        if len(roots) > 1 or self.choice.folder_words:
+            self.splits = [split or split_of[own.folder] for split, own in zip(self.splits, self.found, strict=True)]
+        if self.choice.folder_words:
+            for words, own in zip(self.listed, folders, strict=False):
+                words += own.words
 
     def _add_table(self, location: Path, prefix: str, pictures: list[int]) -> None:
         """Its names are relative to its own folder, and reach no picture outside that."""
