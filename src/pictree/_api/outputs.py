@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pictree._app import storing
+from pictree._app.export_files import write_folders, write_xmp
 from pictree._core.checks import PathLike, as_path
 from pictree._records.contents import attributes_of, tree_of
-from pictree._render.exports.folders import export_folders
-from pictree._render.exports.xmp import export_xmp
 from pictree._render.figures.atoms import plot_atoms
 from pictree._render.figures.attributes import plot_attributes
 from pictree._render.figures.tree import plot_tree
@@ -29,17 +28,15 @@ class Outputs(ModelBase):
         self, folder: PathLike, *, copy: bool = False, subjects: bool = False, overwrite: bool = False
     ) -> None:
         """Build the tree as named folders of links to the pictures, or of copies. `subjects` stops at those."""
-        tree_of(self._contents)
         with self._options.run(cluster=False) as run:
-            export_folders(self._visible, as_path(folder), copy, overwrite, run, subjects)
+            write_folders(self._contents, folder, run, copy=copy, subjects=subjects, overwrite=overwrite)
 
     def export_xmp(
         self, folder: PathLike, *, overwrite: bool = False, guesses: bool = False, subjects: bool = False
     ) -> None:
         """Write an XMP sidecar for each picture, with its path and suggested tags."""
-        tree_of(self._contents)
         with self._options.run(cluster=False) as run:
-            export_xmp(self._visible, as_path(folder), overwrite, run, guesses, subjects)
+            write_xmp(self._contents, folder, run, guesses=guesses, subjects=subjects, overwrite=overwrite)
 
     def report(self, file: PathLike, *, overwrite: bool = False, coordinates: bool = False) -> Path:
         """Write the report alone to `file`. `save` writes it into the model's folder."""

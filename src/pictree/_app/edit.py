@@ -56,21 +56,24 @@ def move(contents: Contents, node: int, rows: Rows) -> Contents:
     node, chosen = _known(contents, node), _chosen(contents, rows)
     plan = Arrangement.of(tree_of(contents))
     plan.ends[chosen] = node
-    summary = f"Moved {counted(len(chosen), 'picture')} to node {node}"
+    summary = f"Moved {counted(len(chosen), 'picture')} to {_called(contents, node)}"
     edit = Edit("move", summary, node, pictures=contents.pictures.ids[chosen].tolist())
     return _recorded(contents, made_certain(rearranged(contents, plan), chosen), edit)
 
 
-def new_node(contents: Contents, parent: int, name: str | None = None, rows: Rows = ()) -> Contents:
-    parent, text, node = _known(contents, parent), _name_text(name), tree_of(contents).next_id
+def new_node(
+    contents: Contents, parent: int, name: str | None = None, rows: Rows = (), made: int | None = None
+) -> Contents:
+    """`made` is the id that the node had before an `undo`."""
+    parent, text, node = _known(contents, parent), _name_text(name), _free_id(contents, made)
     chosen = _chosen(contents, rows) if len(rows) else np.zeros(0, np.int64)
     plan = Arrangement.of(tree_of(contents))
     plan.parents[node], plan.ends[chosen] = parent, node
-    made = made_certain(rearranged(contents, plan), chosen)
-    made = _named(made, tree_of(made).row_of(node), Name(text, "user") if text else None, attribute=False)
-    summary = f"Made node {node} in node {parent}, with {counted(len(chosen), 'picture')}"
+    grown = made_certain(rearranged(contents, plan), chosen)
+    grown = _named(grown, tree_of(grown).row_of(node), Name(text, "user") if text else None, attribute=False)
+    summary = f"Made {_called(grown, node)} in {_called(contents, parent)}, with {counted(len(chosen), 'picture')}"
     return _recorded(
-        contents, made, Edit("new", summary, node, [parent], contents.pictures.ids[chosen].tolist(), [text])
+        contents, grown, Edit("new", summary, node, [parent], contents.pictures.ids[chosen].tolist(), [text])
     )
 
 
@@ -93,13 +96,16 @@ def merge(contents: Contents, node: int, others: Sequence[int]) -> Contents:
     row = tree_of(merged).row_of(node)
     own = [name for one in (node, *others) if (name := _name(contents, tree.row_of(one))) and name.source == "user"]
     merged = _named(merged, row, own[0], attribute=False) if own else merged
-    summary = f"Merged {'nodes' if others[1:] else 'node'} {', '.join(map(str, others))} into node {node}"
+    summary = f"Merged {', '.join(_called(contents, other) for other in others)} into {_called(contents, node)}"
     return _recorded(contents, merged, Edit("merge", summary, node, others, _member_ids(merged, node)))
 
 
-def split(contents: Contents, node: int) -> Contents:
-    """Replace a node by its children, or a leaf by the two halves that its pictures fall into."""
-    tree, node = tree_of(contents), _known(contents, node)
+def split(contents: Contents, node: int, made: int | None = None) -> Contents:
+    """Replace a node by its children, or a leaf by the two halves that its pictures fall into.
+
+    `made` is the first id that its new parts had before an `undo`.
+    """
+    tree, node, first = tree_of(contents), _known(contents, node), _free_id(contents, made)
     plan = Arrangement.of(tree)
     parts = [child for child, parent in plan.parents.items() if parent == node]
     own, home = np.flatnonzero(plan.ends == node), max(plan.parents[node], 0)
@@ -110,18 +116,18 @@ def split(contents: Contents, node: int) -> Contents:
         found = halves(tree.geometry.vectors[own].astype(np.float32)) if len(own) > 1 else None
         if found is None or len(set(found[0][contents.kept()[own]])) < 2:
             raise PictreeError(f"Node {node} cannot be split, as nothing tells its pictures apart.")
-        parts, chances = [tree.next_id, tree.next_id + 1], found[1]
-        plan.ends[own] = tree.next_id + found[0]
+        parts, chances = [first, first + 1], found[1]
+        plan.ends[own] = first + found[0]
     elif len(own):  # pictures of its own become a part
-        parts.append(tree.next_id)
-        plan.ends[own] = tree.next_id
+        parts.append(first)
+        plan.ends[own] = first
     plan.parents.update(dict.fromkeys(parts, home))
     if node:
         del plan.parents[node]
     plan.in_subject.discard(node)
     result = rearranged(contents, plan)
     tree_of(result).pictures.probability[own] *= chances
-    summary = f"Split node {node} into nodes {', '.join(map(str, parts))}"
+    summary = f"Split {_called(contents, node)} into nodes {', '.join(map(str, parts))}"
     return _recorded(contents, result, Edit("split", summary, node, parts))
 
 
@@ -132,7 +138,7 @@ def move_node(contents: Contents, node: int, parent: int) -> Contents:
         cause = "itself" if node == parent else f"node {parent}, which is inside it"
         raise PictreeError(f"Node {node} cannot go into {cause}.")
     plan.parents[node] = parent
-    edit = Edit("move-node", f"Moved node {node} into node {parent}", node, [parent])
+    edit = Edit("move-node", f"Moved {_called(contents, node)} into {_called(contents, parent)}", node, [parent])
     return _recorded(contents, rearranged(contents, plan), edit)
 
 
@@ -171,6 +177,28 @@ def undo(contents: Contents) -> Contents:
     return restored(contents, edit.before) if edit.before != Before() else contents
 
 
+def redo(contents: Contents, undone: Edit) -> Contents:
+    """Make again the edit that `undo` has just taken back. The nodes that it made get their ids back."""
+    node, rows = undone.node or 0, contents.pictures.rows_of(undone.pictures)
+    match undone.kind:
+        case "move":
+            return move(contents, node, rows[rows >= 0])
+        case "new":
+            return new_node(contents, undone.others[0], undone.texts[0], rows[rows >= 0], made=node)
+        case "merge":
+            return merge(contents, node, undone.others)
+        case "split":
+            made = [state.node for state in undone.before.nodes if state.parent is None]
+            return split(contents, node, min(made, default=None))
+        case "move-node":
+            return move_node(contents, node, undone.others[0])
+        case "drop":
+            return drop(contents, rows[rows >= 0])
+        case "rename" | "rename-attribute":
+            return rename(contents, node, undone.texts[0], attribute=undone.kind != "rename")
+    return replace(contents, history=[*contents.history, undone])
+
+
 def followers(contents: Contents) -> Table:
     """If the last edit moved pictures, those that should probably go the same way, the likeliest first."""
     edit, rows = contents.history[-1] if contents.history else None, []
@@ -198,6 +226,17 @@ def _recorded(old: Contents, new: Contents, edit: Edit) -> Contents:
 
 def _known(contents: Contents, node: int) -> int:
     return int(tree_of(contents).ids[tree_of(contents).row_of(node)])
+
+
+def _free_id(contents: Contents, earlier: int | None) -> int:
+    if earlier is not None and earlier in tree_of(contents).ids:
+        raise PictreeError("That edit has not been taken back, so it cannot be made again.")
+    return tree_of(contents).next_id if earlier is None else earlier
+
+
+def _called(contents: Contents, node: int) -> str:
+    name = _name(contents, tree_of(contents).row_of(node))
+    return f"node {node} ({name.text})" if name else f"node {node}"
 
 
 def _chosen(contents: Contents, rows: Rows) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import io
 import os
 import sys
@@ -13,10 +14,6 @@ from typing import TYPE_CHECKING, TextIO
 import typer
 
 from pictree._core.errors import PictreeError
-
-if TYPE_CHECKING:
-    from pictree._core.run import Run
-    from pictree._records.contents import Contents
 
 if TYPE_CHECKING:
     from pictree._core.run import Run
@@ -60,7 +57,7 @@ def output(data: bool = False) -> Iterator[TextIO]:
     except OSError as error:
         # Python flushes once more on its way out, and would complain then.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
+        if isinstance(error, BrokenPipeError) or error.errno == errno.EINVAL:  # which is how Windows says it
             raise typer.Exit(BROKEN_PIPE) from None
         raise PictreeError(f"Cannot write to standard output: {error.strerror}.") from None
 
@@ -72,12 +69,12 @@ def print_text(text: str) -> None:
         print(printable(text, keep="\n"), file=stream)
 
 
-def print_table(table: Table, format: str, to: str | None = None) -> None:
+def print_table(table: Table, format: str, to: str | None = None, overwrite: bool = False) -> None:
     """To standard output, or else to the file `to`."""
     if to is not None:
         from pictree._core.checks import as_path
 
-        return table.save(as_path(to))
+        return table.save(as_path(to), overwrite)
     with output(data=format != "table") as stream:
         table.write(stream, format)
 

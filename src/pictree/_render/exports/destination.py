@@ -1,17 +1,21 @@
-"""Writing many files into a user's folder: all checks come first, and each file appears whole."""
+"""Writing into a user's folders: all checks come first, each file appears whole, and no work of theirs is replaced."""
 
+import hashlib
 import os
 import re
+import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
+from pictree._io.cache import ArrayStore, as_array
 from pictree._io.matching import fold_name
 from pictree._io.pictures.discover import MODEL_MARK
 from pictree._io.pictures.formats import HEAD_BYTES, format_of, suffix_of
-from pictree._io.store.files import draft_name
+from pictree._io.store.files import draft_name, exporting
 
 _NAME_BYTES = 255
 _LONGEST_SUFFIX = 12
@@ -28,6 +32,25 @@ def destination(folder: str | os.PathLike[str]) -> Path:
                     printable(f"{above} is a pictree model, which holds nothing else. Export elsewhere.")
                 )
     return path
+
+
+@contextmanager
+def replacing_own(file: Path, expendable: Callable[[Path], bool] = lambda file: False) -> Iterator[BinaryIO]:
+    """Write a file that the user has named. One that is there is replaced only if nothing is lost with it.
+
+    That holds if it is still as pictree wrote it, which the cache remembers, or if it is `expendable`.
+    """
+    written = ArrayStore.named("written")
+    with exporting(file) as stream:
+        yield stream
+        stream.flush()
+        digest = _digest(Path(stream.name))
+        if file.is_file() and file.stat().st_size and not expendable(file):
+            earlier = _digest(file)
+            if earlier != digest and written.get(earlier) is None:
+                message = f"{file} has been edited, or was not written by pictree, so it is left as it is."
+                raise PictreeError(f"{printable(message)}\nName another file, or delete that one first.")
+        written.put(digest, {"written": as_array(b"1")})
 
 
 def check_targets(root: Path, targets: Sequence[Path], overwrite: bool, through_links: bool) -> list[Path]:
@@ -63,11 +86,16 @@ def put(target: Path, make: Callable[[Path], object]) -> None:
     """Have `make` create a file, then move it to `target`. A link that was there is replaced, not written through."""
     draft = target.with_name(draft_name(target))
     try:
-        draft.unlink(missing_ok=True)
+        _discard(draft)
         make(draft)
-        draft.replace(target)
+        try:
+            draft.replace(target)
+        except PermissionError:
+            if not _make_writable(target):
+                raise
+            draft.replace(target)
     except BaseException:
-        draft.unlink(missing_ok=True)
+        _discard(draft)
         raise
 
 
@@ -103,6 +131,27 @@ def free_name(name: str, taken: set[str], ending: str = "", key: Callable[[str],
             taken.add(key(free))
             return free
         number += 1
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _discard(draft: Path) -> None:
+    _make_writable(draft)
+    draft.unlink(missing_ok=True)
+
+
+def _make_writable(file: Path) -> bool:
+    """Windows neither replaces nor deletes a read-only file. One with other names may be a picture, and stays so."""
+    if not os.path.lexists(file):
+        return False
+    status = file.lstat()
+    if not stat.S_ISREG(status.st_mode) or status.st_mode & stat.S_IWUSR or status.st_nlink > 1:
+        return False
+    file.chmod(status.st_mode | stat.S_IWUSR)
+    return True
 
 
 def _cut(text: str, most_bytes: int) -> str:

@@ -7,8 +7,8 @@ import csv
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
@@ -17,7 +17,10 @@ from rich.cells import cell_len
 from pictree._core.errors import PictreeError
 from pictree._core.libraries import library
 from pictree._core.printable import printable
-from pictree._io.store.files import exporting
+from pictree._core.text import fold
+from pictree._io.words.labels import read_labels
+from pictree._io.words.listing import open_listing
+from pictree._render.exports.destination import replacing_own
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,11 +33,20 @@ _INERT_FILE = re.compile(r"[-+@][\w.\-/ ]*")  # without operators, brackets or q
 
 
 @dataclass(frozen=True)
+class Answers:
+    """What a model has taken in from sheets that the user filled in."""
+
+    column: str  # the one that is filled in
+    given: Collection[tuple[str, str]]  # each file with its answer
+
+
+@dataclass(frozen=True)
 class Table:
     """Cells are text, numbers, booleans, None or lists of text. Only JSON and Python give all text unaltered."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
+    answers: Answers | None = field(default=None, compare=False)  # where the table is a sheet to fill in
 
     @classmethod
     def of_columns(cls, columns: Mapping[str, Sequence[Any]]) -> Table:
@@ -69,15 +81,28 @@ class Table:
         else:
             raise PictreeError(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
 
-    def save(self, file: Path) -> None:
-        """Write Parquet, JSON, or CSV as Excel opens it, by the file's ending."""
-        with exporting(file) as stream:
+    def save(self, file: Path, overwrite: bool = False) -> None:
+        """Write Parquet, JSON, or CSV as Excel opens it, by the file's ending. Only `overwrite` replaces any work."""
+        with replacing_own(file, lambda file: overwrite or self._is_taken_in(file)) as stream:
             if file.suffix.lower() == ".parquet":
                 self.to_frame().to_parquet(stream, index=False)
             elif file.suffix.lower() == ".json":
                 self.write(cast(TextIO, codecs.getwriter("utf-8")(stream)), "json")
             else:
                 self._write_csv(cast(TextIO, codecs.getwriter("utf-8-sig")(stream)), "\r\n")
+
+    def _is_taken_in(self, file: Path) -> bool:
+        """Whether `file` is an earlier sheet of this kind, and the model has all that was filled in there."""
+        if self.answers is None:
+            return False
+        given = {(fold(name), fold(answer)) for name, answer in self.answers.given}
+        try:
+            if list(open_listing(file).header) != list(self.columns):
+                return False
+            filled = read_labels(file, "file", self.answers.column)
+        except PictreeError:
+            return False
+        return all((fold(name.removeprefix("./")), fold(answer)) in given for name, answer in filled)
 
     def _write_csv(self, stream: TextIO, line_end: str = "\n") -> None:
         writer = csv.writer(stream, lineterminator=line_end)
