@@ -90,14 +90,14 @@ def test_an_export_that_is_stopped_leaves_no_temporary_file_for_long(options, mo
             sys.addaudithook(lambda event, arguments: event == "os.rename" and fault())
             return command("export", model, *options).status
 
-        return forked(work), list(Path("out").rglob("._*"))
+        return forked(work), list(Path("out").rglob(".pictree-*.tmp"))
 
     monkeypatch.chdir(model.parent)
     assert stopped(interrupt) == (130, [])
     status, drafts = stopped(kill)
     assert status == KILLED and drafts
     succeed("export", model, *options)
-    assert not list(Path("out").rglob("._*"))
+    assert not list(Path("out").rglob(".pictree-*.tmp"))
 
 
 def test_a_first_fit_that_is_killed_anywhere_resumes_to_the_same_model(fit, tmp_path):

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -33,9 +34,20 @@ def replacing(file: Path, meanwhile: str = PARTIAL) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        partial.replace(file)
+        move_onto(partial, file)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def move_onto(source: Path, file: Path) -> None:
+    """Replace `file` in one step. Windows refuses that while it is marked read-only, as copies from a disc are."""
+    try:
+        source.replace(file)
+    except PermissionError:
+        if not file.is_file() or file.is_symlink() or file.stat().st_mode & stat.S_IWUSR:
+            raise
+        file.chmod(file.stat().st_mode | stat.S_IWUSR)
+        source.replace(file)
 
 
 @contextmanager
@@ -53,7 +65,7 @@ def exporting(file: Path) -> Iterator[BinaryIO]:
 
 def draft_name(file: Path) -> str:
     """Where `file` is written first. It is the same each time, so the next try clears away what a kill has left."""
-    return f"._pictree-{xxhash.xxh3_64_hexdigest(os.fsencode(file.name))}"
+    return f".pictree-{xxhash.xxh3_64_hexdigest(os.fsencode(file.name))}.tmp"
 
 
 def settle(folder: Path) -> None:

@@ -12,7 +12,17 @@ from filelock import FileLock, Timeout
 from pictree._core.errors import PictreeError
 from pictree._core.run import Progress
 from pictree._io.store.checkpoints import CHECKPOINTS
-from pictree._io.store.files import ARRAY_NAME, ARRAYS, DOCUMENT_NAME, MANIFEST, PARTIAL, PARTS, replacing, settle
+from pictree._io.store.files import (
+    ARRAY_NAME,
+    ARRAYS,
+    DOCUMENT_NAME,
+    MANIFEST,
+    PARTIAL,
+    PARTS,
+    move_onto,
+    replacing,
+    settle,
+)
 from pictree._io.store.manifest import NEXT_MANIFEST, NEXT_REPORT, REPORT, current_text, is_model, manifest_text
 from pictree._io.store.parts import Known, write_parts
 from pictree._io.store.reader import Stored
@@ -52,7 +62,7 @@ class Writer:
                 self._put(NEXT_REPORT, report.encode())
                 self._put(NEXT_MANIFEST, text)
                 staged = text
-                (self.folder / NEXT_REPORT).replace(self.folder / REPORT)
+                move_onto(self.folder / NEXT_REPORT, self.folder / REPORT)
         except OSError as error:
             cause = error.strerror or error
             raise PictreeError(
@@ -77,7 +87,7 @@ class Writer:
             settle(self.folder)
             (self.folder / NEXT_REPORT).unlink()
         elif (self.folder / NEXT_MANIFEST).exists():
-            (self.folder / NEXT_MANIFEST).replace(self.folder / MANIFEST)
+            move_onto(self.folder / NEXT_MANIFEST, self.folder / MANIFEST)
         for folder in (self.folder, self.folder / ARRAYS, self.folder / PARTS):
             (folder / PARTIAL).unlink(missing_ok=True)
         settle(self.folder)
