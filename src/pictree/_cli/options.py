@@ -6,7 +6,8 @@ import typer
 
 _WORDS = "Words"
 _FEATURES = "Features"
-_INFERENCE = "Inference"
+_TREE = "The tree"
+RESEARCH = "Research"
 _RUNNING = "Running"
 
 
@@ -58,27 +59,25 @@ Embeddings = Annotated[
     option("--embeddings", "Your own vectors, per picture or per patch, with file names.", "FILE", _FEATURES),
 ]
 Size = Annotated[
-    int | None, option("--size", "The side at which DINOv2 sees a picture; 168 by default.", "PIXELS", _FEATURES)
+    int | None, option("--size", "The side at which DINOv2 sees a picture; 168 by default.", "PIXELS", RESEARCH)
 ]
 Weights = Annotated[str | None, option("--weights", "The network's files, in place of the download.", "DIR", _FEATURES)]
 Precision = Annotated[
-    Literal["auto", "int8", "float32"] | None, option("--precision", "Of DINOv2's arithmetic.", panel=_FEATURES)
+    Literal["auto", "int8", "float32"] | None, option("--precision", "Of DINOv2's arithmetic.", panel=RESEARCH)
 ]
 
 Preset = Annotated[
     Literal["default", "published"],
-    option("--preset", "`published` is the plain model of the paper.", panel=_INFERENCE),
+    option("--preset", "`published` is the plain model of the paper.", panel=RESEARCH),
 ]
-MaxDepth = Annotated[
-    int | None, option("--max-depth", "The most levels below the root.", "N", _INFERENCE, min=1, max=32)
-]
-Detail = Annotated[Literal["coarse", "normal", "fine"], option("--detail", "How finely to divide.", panel=_INFERENCE)]
-Sweeps = Annotated[int | None, option("--sweeps", "The chain's length: 9, or 60 if published.", "N", _INFERENCE, min=1)]
+MaxDepth = Annotated[int | None, option("--max-depth", "The most levels below the root.", "N", _TREE, min=1, max=32)]
+Detail = Annotated[Literal["coarse", "normal", "fine"], option("--detail", "How finely to divide.", panel=_TREE)]
+Sweeps = Annotated[int | None, option("--sweeps", "The number of the sampler's sweeps.", "N", RESEARCH, min=1)]
 Priors = Annotated[
-    list[str] | None, option("--prior", "Set a prior of the published preset; repeatable.", "NAME=VALUE", _INFERENCE)
+    list[str] | None, option("--prior", "Set a prior of the published preset; repeatable.", "NAME=VALUE", RESEARCH)
 ]
-Chains = Annotated[int, option("--chains", "Chains to run with the published preset.", "N", _INFERENCE, min=1)]
-Seed = Annotated[int, option("--seed", "One seed gives one result, on any number of cores.", "N", _INFERENCE, min=0)]
+Chains = Annotated[int, option("--chains", "Chains to run with the published preset.", "N", RESEARCH, min=1)]
+Seed = Annotated[int, option("--seed", "One seed gives one result, on any number of cores.", "N", _TREE, min=0)]
 
 Vocabulary = Annotated[str | None, option("--vocabulary", "Your own terms to choose names from.", "FILE", "Naming")]
 Exact = Annotated[bool, option("--exact", "Look at every picture, not only typical ones; slower.", panel="Naming")]
