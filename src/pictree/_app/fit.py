@@ -9,6 +9,7 @@ from pictree._app.name import Naming
 from pictree._app.origins import with_origins
 from pictree._app.plan import Plan, Planner, recipe_of, with_words_learned
 from pictree._app.sources import FeatureChoice, Source, merged_words, read_pictures
+from pictree._app.trees import TreeSettings, fit_tree
 from pictree._core.checks import counted, whole_number
 from pictree._core.errors import PictreeError
 from pictree._core.patches import map_pictures
@@ -19,9 +20,6 @@ from pictree._records.features import View
 from pictree._records.pictures import Pictures
 from pictree._samplers.nested.settings import tree_options
 from pictree._samplers.posterior_settings import Priors
-from pictree._subjects.compiling import Compilation
-from pictree._subjects.fit import fit_tree
-from pictree._subjects.settings import TreeSettings
 
 _NO_GROUPS = "No groups were found, as the pictures are too few or nothing clearly divides them"
 
@@ -57,7 +55,6 @@ def tree_planner(
                 f"This discards {counted(edits, 'edit')} of yours once it has finished; `pictree refit` would keep "
                 f"{'it' if edits == 1 else 'them'}. Ctrl-C leaves the model as it is."
             )
-        compilation = Compilation(settings.preset, run)
         named = (naming or Naming(False)).begin(features.kind, run)
         pictures, extracted = read_pictures(found, source, features, run)
         pictures = with_origins(pictures, extracted.found, source)
@@ -76,7 +73,6 @@ def tree_planner(
             projection = learn_projection(extracted, features, run)
             words = pictures.words if any(pictures.words) else None
             with projected(extracted.patches, projection, run) as patches:
-                compilation.wait()
                 tree = fit_tree(patches, extracted.descriptors, words, settings, seed, run, None, extracted.patches)
             if len(tree.parent) == 1:
                 run.progress.say(_NO_GROUPS + ("." if settings.detail == "fine" else "; --detail fine looks harder."))
