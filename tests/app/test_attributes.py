@@ -1,12 +1,15 @@
 """Where `attributes` gets its patches from, and what `score` and `add` make of new ones."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 
+import pictree
+from pictree._analysis.attributes.score import score
 from pictree._io.store.reader import read_model
 from tests.analysis.attributes.planted import THINGS, scenes
-from tests.app.helpers import HOG, rows, succeed
+from tests.app.helpers import HOG, identity, refusal, rows, subject, succeed
 
 
 def attributes_in(model):
@@ -45,7 +48,39 @@ def test_your_own_patch_vectors_are_scored_and_added(tmp_path):
     assert rows("export", model, "--what", "attribute-probabilities")[90:] == chances
 
 
-def test_names_given_to_old_attributes_do_not_pass_to_new_ones(model):
-    succeed("rename", model, 0, "mine", "--attribute")
-    assert "names that you gave" in succeed("attributes", "-o", model, "--overwrite").err
-    assert "mine" not in succeed("show", model).out and not read_model(model).contents.history
+def having(model, name):
+    """The files that have the attribute which the user called `name`."""
+    table = rows("export", model, "--what", "attributes")
+    (column,) = [column for column in table[0] if column.endswith(f": {name}")]
+    return {Path(row["file"]).name for row in table if float(row[column])}
+
+
+def test_a_named_attribute_outlives_new_attributes_and_a_new_fit(model, collection):
+    succeed("rename", model, 1, "mine", "--attribute")
+    before = having(model, "mine")
+    pictree.load(model, progress=False).attributes(seed=3).save()
+    assert having(model, "mine") == before
+    succeed("fit", collection / "first", collection / "other", "-o", model, "--overwrite", *HOG)
+    assert {file for file in having(model, "mine") if subject(file) != "rocket"} == before
+    succeed("edit", model, "undo")
+    assert "mine" not in succeed("show", model).out
+
+
+def test_a_name_that_no_attribute_of_another_kind_can_take_stops_their_fit(model, collection, tmp_path):
+    succeed("rename", model, 1, "mine", "--attribute")
+    files = read_model(model).contents.pictures.files
+    np.savez(tmp_path / "noise", files=files, embeddings=np.random.default_rng(0).normal(size=(len(files), 8)))
+    before, noise = identity(model), ("--embeddings", tmp_path / "noise.npz")
+    assert '"mine"' in refusal("attributes", collection / "first", "-o", model, "--overwrite", *noise)
+    assert identity(model) == before
+    succeed("rename", model, 1, "", "--attribute")
+    assert (
+        "No attributes were found"
+        in succeed("attributes", collection / "first", "-o", model, "--overwrite", *noise).err
+    )
+
+
+def test_the_attributes_of_format_version_1_are_found_as_they_were():
+    contents = read_model(Path(__file__).parents[1] / "io/store/version-1/model").contents
+    again = score(contents.attributes, contents.view.descriptors, None)
+    np.testing.assert_allclose(again.strengths, contents.attributes.strengths, atol=1e-4)

@@ -6,7 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pictree._analysis.attributes.fit import PUBLISHED, fit_attributes
+from pictree._analysis.attributes.fit import PUBLISHED, fit_attributes, kind_of_rows
+from pictree._analysis.attributes.named import are_alike, heirs_of, listed, named_by_user, to_keep
+from pictree._analysis.attributes.score import score
 from pictree._app.name import Naming, with_names
 from pictree._app.plan import Plan, Planner, recipe_of, with_words_learned
 from pictree._app.sources import FeatureChoice, Source, merged_words, read_pictures
@@ -16,9 +18,14 @@ from pictree._core.errors import PictreeError
 from pictree._core.patches import Patches, map_pictures
 from pictree._core.run import Remarks, Run
 from pictree._features.extracted import Extracted
-from pictree._records.contents import Contents
+from pictree._records.attributes import Attributes
+from pictree._records.contents import Contents, attributes_of
+from pictree._records.edits import Edit
 from pictree._records.features import NETWORKS, FeatureSettings, View
+from pictree._records.names import Name
 from pictree._records.pictures import Pictures
+from pictree._samplers.factors.fit import FEWEST_ROWS
+from pictree._samplers.factors.settings import FactorSettings
 from pictree._samplers.posterior_settings import Priors
 
 
@@ -42,7 +49,7 @@ def attributes_planner(
 
     def plan(earlier: Contents | None, run: Run) -> Plan:
         remarks.tell(run.progress)
-        conflict, patches = None, None
+        conflict, patches, before = None, None, earlier
         if source.is_empty and earlier is not None:
             if choice != FeatureChoice() or source != Source(images=source.images):
                 raise PictreeError("To choose features or add words, name the pictures too.")
@@ -56,6 +63,7 @@ def attributes_planner(
                 base = Contents(pictures, View(features, extracted.descriptors, extracted.regions, None))
                 conflict = "a model of other pictures" if earlier else None
                 patches = extracted.patches
+                before = earlier and with_attributes_of(earlier, base, patches, run)
             else:
                 base, patches = _joined(earlier, pictures, extracted, features, run)
         view = base.attribute_view or base.view
@@ -64,12 +72,8 @@ def attributes_planner(
             patches = _own_patches(base, run)
 
         def infer(run: Run) -> Contents:
-            from_network = view.settings.kind in NETWORKS
-            attributes = fit_attributes(view.descriptors, patches, preset, seed, run, settings, from_network)
-            history = [edit for edit in base.history if edit.kind != "rename-attribute"]
-            if any(name and name.source == "user" for name in base.attribute_names):
-                run.progress.warn("The names that you gave to the old attributes go with them.")
-            contents = replace(base, attributes=attributes, attribute_names=[], history=history)
+            contents = _with_new(base, patches, preset, seed, run, settings, before)
+            _warn_if_none(attributes_of(contents), run)
             if earlier and base.view is earlier.view and base.pictures.words == earlier.pictures.words:
                 return named(with_names(contents))
             return named(with_words_learned(contents, seed, run))
@@ -81,28 +85,74 @@ def attributes_planner(
 
 
 def with_attributes(contents: Contents, seed: int, run: Run, patches: Patches | None = None) -> Contents:
-    """`contents` with the default attributes of its own pictures, whose raw `patches` are otherwise fetched."""
+    """`contents` with the default attributes of its own pictures, whose raw `patches` are otherwise fetched.
+
+    Earlier attributes stay in their place if they are of another kind and the user has named some.
+    """
     base = replace(contents, attribute_view=None)
     patches = patches or _own_patches(base, run)
-    from_network = base.view.settings.kind in NETWORKS
-    attributes = fit_attributes(base.view.descriptors, patches, "default", seed, run, from_network=from_network)
-    history = [edit for edit in base.history if edit.kind != "rename-attribute"]
-    return replace(base, attributes=attributes, attribute_names=[], history=history)
+    if named_by_user(contents) and not to_keep(contents, base.view, patches, "default"):
+        return contents
+    return _with_new(base, patches, "default", seed, run, PUBLISHED, contents)
 
 
 def with_attributes_of(earlier: Contents, contents: Contents, patches: Patches, run: Run) -> Contents:
-    """A new fit's `contents` with the attributes of the `earlier` model in its folder, if they are to be kept."""
-    if earlier.attributes is None or earlier.pictures.digests != contents.pictures.digests:
+    """A new fit's `contents` with the attributes of the `earlier` model in its folder, where they still apply.
+
+    If the user has named some, they apply as long as the features and some of the pictures are the same.
+    """
+    attributes, view = earlier.attributes, earlier.attribute_view or earlier.view
+    if attributes is None:
         return contents
-    view = earlier.attribute_view or earlier.view
-    shared = view.settings == contents.view.settings and np.array_equal(view.descriptors, contents.view.descriptors)
-    return replace(
-        contents,
-        attributes=earlier.attributes,
-        attribute_view=None if shared else replace(view, projection=None),
-        attribute_names=earlier.attribute_names,
-        history=contents.history + [edit for edit in earlier.history if edit.kind == "rename-attribute"],
-    )
+    alike, old, new = are_alike(view, contents.view), earlier.pictures, contents.pictures
+    if old.digests == new.digests:
+        shared = alike and np.array_equal(view.descriptors, contents.view.descriptors)
+        contents = replace(contents, attribute_view=None if shared else replace(view, projection=None))
+    elif not (named := named_by_user(earlier)):
+        return contents
+    elif (
+        alike
+        and attributes.settings.get("rows", "pictures") in ("pictures", kind_of_rows(patches, "default"))
+        and {*old.digests, *old.files} & {*new.digests, *new.files}
+    ):
+        attributes = replace(attributes, **vars(score(attributes, contents.view.descriptors, patches, run.jobs)))
+    else:
+        run.progress.warn(f"This is a model of other pictures or features, so it lacks your {listed(named.values())}.")
+        return contents
+    renames = [edit for edit in earlier.history if edit.kind == "rename-attribute"]
+    history = contents.history + renames
+    return replace(contents, attributes=attributes, attribute_names=earlier.attribute_names, history=history)
+
+
+def _with_new(
+    contents: Contents,
+    patches: Patches | None,
+    preset: str,
+    seed: int,
+    run: Run,
+    published: FactorSettings,
+    earlier: Contents | None,
+) -> Contents:
+    """`contents` with new attributes, among which are those that the user named in `earlier`, of the same pictures."""
+    view = contents.attribute_view or contents.view
+    kept = to_keep(earlier, view, patches, preset) if earlier else None
+    from_network = view.settings.kind in NETWORKS
+    attributes = fit_attributes(view.descriptors, patches, preset, seed, run, published, from_network, kept)
+    heirs = heirs_of(earlier, attributes) if earlier else {}
+    names: list[Name | None] = [None] * len(attributes.components) if heirs else []
+    history = [edit for edit in contents.history if edit.kind != "rename-attribute"]
+    for k, name in heirs.items():
+        names[k] = name
+        history.append(Edit("rename-attribute", f'Named attribute {k} "{name.text}"', k, texts=[name.text]))
+    return replace(contents, attributes=attributes, attribute_names=names, history=history)
+
+
+def _warn_if_none(attributes: Attributes, run: Run) -> None:
+    different = attributes.settings["pictures_sampled"]
+    if different in range(FEWEST_ROWS):
+        run.progress.warn(f"Attributes need at least {FEWEST_ROWS} different pictures, and there are {different}.")
+    elif not len(attributes.components):
+        run.progress.warn("No attributes were found: nothing that several pictures share stands out from the noise.")
 
 
 def _features_of(earlier: Contents | None) -> FeatureSettings | None:

@@ -19,13 +19,17 @@ class Attributes:
     burn_in: int  # sweeps at the start of the trace that the summary leaves out
     settings: dict[str, bool | int | float | str | None]
     scoring: dict[str, np.ndarray]  # what `score` needs besides; read by that package alone
-    # (pictures, attributes) float16: that the picture has the attribute. None in a model of format version 1.
-    probabilities: Annotated[np.ndarray | None, PER_PICTURE] = None
+    # (pictures, attributes) float16: that the picture has the attribute. By default it is certain either way.
+    probabilities: Annotated[np.ndarray, PER_PICTURE] = field(default_factory=lambda: np.zeros(0))
     # For each attribute that the picture has, in order, a byte for each patch: the probability that the patch shows it.
     # None where the attributes are of whole pictures.
     heat: Annotated[Blobs | None, PER_PICTURE] = None
     crop_vectors: np.ndarray | None = None  # (attributes, crops, width) float16, left by `name`; zero rows for none
     chain_traces: dict[str, np.ndarray] = field(default_factory=dict)  # (chains, sweeps), if there were several chains
+
+    def __post_init__(self) -> None:
+        if self.probabilities.shape == (0,):
+            object.__setattr__(self, "probabilities", (self.strengths != 0).astype(np.float16))
 
     def heat_of(self, picture: int) -> dict[int, np.ndarray]:
         """The bytes of `heat` for each attribute that `picture` has."""
@@ -38,8 +42,7 @@ class Attributes:
         """Returns the number of attributes. `width` is that of a descriptor."""
         found = need_shape("attributes.strengths", self.strengths, None, None)[1]
         need_shape("attributes.components", self.components, found, width)
-        if self.probabilities is not None:
-            need_shape("attributes.probabilities", self.probabilities, None, found)
+        need_shape("attributes.probabilities", self.probabilities, None, found)
         if self.heat is not None:
             present = np.maximum(np.count_nonzero(self.strengths, axis=1), 1)
             need(not (np.diff(self.heat.offsets) % present).any(), "attributes.heat does not fit the strengths")

@@ -8,7 +8,7 @@ from pictree import PictreeError
 from pictree._analysis.attributes import fit as fitting
 from pictree._analysis.attributes.describe import shares, tied_words
 from pictree._analysis.attributes.fit import fit_attributes
-from pictree._analysis.attributes.score import extend, score
+from pictree._analysis.attributes.score import extend, score, space_and_detector
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
 from pictree._records import axes
@@ -106,21 +106,20 @@ NOISE = np.random.default_rng(0).standard_normal((100, 16, 24))
 
 
 @pytest.mark.parametrize(
-    ("values", "preset", "message"),
+    ("values", "preset"),
     [
-        (VALUES[:1], "default", "at least 3 different"),
-        (VECTORS[:1], "default", "at least 3 different"),
-        (VECTORS[[0, 1, 0, 1]], "published", "at least 3 different"),
-        (np.zeros((9, 4, 5), np.float32), "default", "at least 3 different"),
-        (NOISE, "default", "No attributes were found"),
-        (NOISE / np.arange(1, 25) ** 0.5, "default", "No attributes were found"),
-        (NOISE[:, :1], "default", "No attributes were found"),
-        (NOISE[:, :1], "published", "No attributes were found"),
+        (VALUES[:1], "default"),
+        (VECTORS[:1], "default"),
+        (VECTORS[[0, 1, 0, 1]], "published"),
+        (np.zeros((9, 4, 5), np.float32), "default"),
+        (NOISE, "default"),
+        (NOISE / np.arange(1, 25) ** 0.5, "default"),
+        (NOISE[:, :1], "default"),
+        (NOISE[:, :1], "published"),
     ],
 )
-def test_nothing_to_find_gives_no_attributes_and_says_so(values, preset, message):
-    with pytest.warns(UserWarning, match=message):
-        attributes = fit(values, preset)
+def test_nothing_to_find_gives_no_attributes(values, preset):
+    attributes = fit(values, preset)
     assert attributes.strengths.shape == score(attributes, *features(values)).strengths.shape == (len(values), 0)
     assert tied_words(attributes, [["word"]] * len(values)) == []
 
@@ -142,5 +141,14 @@ def test_scoring_imports_nothing_slow():
 def test_faint_differences_are_jitter_only_in_a_networks_features():
     descriptors, patches = features(VALUES[:60] + 10)
     assert len(fit_attributes(descriptors, patches, "default", 0, Run(jobs=1)).components) == THINGS
-    with pytest.warns(UserWarning, match="No attributes were found"):
-        fit_attributes(descriptors, patches, "default", 0, Run(jobs=1), from_network=True)
+    assert not len(fit_attributes(descriptors, patches, "default", 0, Run(jobs=1), from_network=True).components)
+
+
+@pytest.mark.parametrize("kind", ["patches", "pictures"])
+def test_kept_attributes_stay_as_they_are_and_are_not_found_twice(fits, kind):
+    old, (space, detector) = fits[kind], space_and_detector(fits[kind])
+    kept = space, detector.take(np.array([1, 3]))
+    new = fit_attributes(*features(KINDS[kind][0]), "default", 1, Run(jobs=1), kept=kept)
+    assert len(new.components) == len(old.components)
+    gaps = np.abs(old.strengths[:, [1, 3], None] - new.strengths[:, None]).max(axis=0)
+    assert (gaps.min(axis=1) < 1e-5).all()

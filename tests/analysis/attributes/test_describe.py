@@ -12,7 +12,8 @@ from pictree._analysis.attributes.shortcuts import shortcuts
 from pictree._records.attributes import Attributes
 from pictree._records.blobs import Blobs
 from pictree._records.columns import Column
-from pictree._render.tables.attributes import attribute_list_table, attribute_probabilities_table, shortcuts_table
+from pictree._records.names import Name
+from pictree._render.tables.attributes import attribute_list_table, shortcuts_table
 from tests.render.report.synthetic import planted, without_words
 
 BASE = planted(200, attributes=0, grid=8)
@@ -64,6 +65,8 @@ def test_attributes_that_cross_subjects_come_first_and_those_that_repeat_a_node_
     rows = attribute_list_table(contents).records()
     assert [(row["rank"], row["subjects"], row["repeats"]) for row in rows[:2]] == [(3, [20], 20), (2, [30, 50], None)]
     assert [one.attribute for one in crossings(replace(contents, tree=None))] == [0, 1, 2]
+    names = [Name("sure", "machine"), None, Name("unsure", "machine", guess=True)]
+    assert [one.attribute for one in crossings(replace(contents, attribute_names=names))] == [0, 2, 1]
 
 
 def test_a_shortcut_is_an_attribute_that_a_label_shares_with_a_few_other_pictures():
@@ -76,8 +79,6 @@ def test_a_shortcut_is_an_attribute_that_a_label_shares_with_a_few_other_picture
     assert row["share_elsewhere"] == pytest.approx(26 / 180, abs=1e-3)
 
 
-def test_missing_tables_name_the_command_that_gives_them():
+def test_shortcuts_without_labels_name_the_command_that_gives_them():
     with pytest.raises(PictreeError, match="pictree label"):
         shortcuts_table(without_words(having(NODE)))
-    with pytest.raises(PictreeError, match="pictree attributes"):
-        attribute_probabilities_table(having(NODE))

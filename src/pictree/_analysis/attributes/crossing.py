@@ -19,14 +19,27 @@ class Crossing:
 
 
 def crossings(contents: Contents) -> list[Crossing]:
-    """One for each attribute. Those that cross most subjects come first, and those that repeat a node last."""
+    """One for each attribute, in the order in which they are shown.
+
+    Those that cross most subjects come first, then those that repeat a node, and last those whose name is in doubt.
+    """
+    names = contents.attribute_names
+    doubtful = {k for k, name in enumerate(names) if name is None or name.guess}
+    if not any(name and name.source != "user" for name in names):  # nothing has named them, so none is in doubt
+        doubtful = set()
+    return sorted(
+        _crossings(contents), key=lambda one: (one.attribute in doubtful, one.repeats is not None, -len(one.subjects))
+    )
+
+
+def _crossings(contents: Contents) -> list[Crossing]:
     strengths, tree = attributes_of(contents).strengths, contents.tree
     if tree is None:
         return [Crossing(k, [], None) for k in range(strengths.shape[1])]
     shape, nodes = tree.shape, len(tree.parent)
     subject, sizes = tree.subjects()[shape.leaf], shape.sizes()
     fewest = np.maximum(_FEWEST_PICTURES, _LEAST_SHARE * np.bincount(subject, minlength=nodes))
-    narrow = np.ones(nodes, bool) if tree.is_subject is None else tree.is_subject[tree.subjects()]
+    narrow = tree.is_subject[tree.subjects()]
     present = [np.flatnonzero(column > 0) for column in strengths.T]
     ends = np.array([np.bincount(shape.leaf[rows], minlength=nodes) for rows in present]).reshape(-1, nodes)
     found = []
@@ -35,4 +48,4 @@ def crossings(contents: Contents) -> list[Crossing]:
         under = [node for node in np.argsort(-counts, kind="stable").tolist() if node and counts[node] >= fewest[node]]
         match = np.append(0, (2 * below * narrow / np.maximum(sizes + len(rows), 1))[1:])
         found.append(Crossing(k, under, int(match.argmax()) if match.max() >= _REPEATS else None))
-    return sorted(found, key=lambda one: (one.repeats is not None, -len(one.subjects)))
+    return found

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from pictree._analysis.attributes.detector import Detector
+from pictree._analysis.attributes.patch_space import PatchSpace
 from pictree._core.errors import PictreeError
 from pictree._core.patches import Patches, map_pictures
-from pictree._core.space import Space, unit_rows
+from pictree._core.space import unit_rows
 from pictree._core.threads import blocks, serial_blas
 from pictree._records.attributes import Attributes
 from pictree._records.blobs import Blobs
 from pictree._records.regions import CERTAIN
 from pictree._samplers.factors.coding import BLOCK_ROWS, Coder
-from pictree._samplers.patch_factors.presence import Detector
-from pictree._samplers.patch_factors.space import PatchSpace
 
 LEAST_AREA = 0.04  # a picture has an attribute if this share of its patches show it
 
@@ -25,7 +25,7 @@ class Scores:
     """The fields of `Attributes` that have a row for each picture."""
 
     strengths: np.ndarray
-    probabilities: np.ndarray | None
+    probabilities: np.ndarray
     heat: Blobs | None = None
 
 
@@ -49,7 +49,7 @@ def score(attributes: Attributes, descriptors: np.ndarray, patches: Patches | No
     with serial_blas():
         for rows in blocks(len(descriptors), BLOCK_ROWS):
             strengths[rows], probabilities[rows] = _of_pictures(attributes, descriptors[rows])
-    return Scores(strengths, None if _is_version_1(attributes) else probabilities)
+    return Scores(strengths, probabilities)
 
 
 def extend(
@@ -57,31 +57,34 @@ def extend(
 ) -> Attributes:
     """Append the scores of new pictures. The attributes and the earlier scores stay as they are."""
     new = score(attributes, descriptors, patches, jobs)
-    attributes = replace(attributes, strengths=np.concatenate([attributes.strengths, new.strengths]))
-    if attributes.probabilities is not None and new.probabilities is not None:
-        attributes = replace(attributes, probabilities=np.concatenate([attributes.probabilities, new.probabilities]))
-    if attributes.heat is not None and new.heat is not None:
-        attributes = replace(attributes, heat=attributes.heat.join(new.heat))
-    return attributes
+    return replace(
+        attributes,
+        strengths=np.concatenate([attributes.strengths, new.strengths]),
+        probabilities=np.concatenate([attributes.probabilities, new.probabilities]),
+        heat=None if attributes.heat is None or new.heat is None else attributes.heat.join(new.heat),
+    )
 
 
 def picture_response(responses: np.ndarray) -> np.ndarray:
-    """From the (patches, attributes) responses of one picture, those that `LEAST_AREA` of it reaches, or 0."""
-    return np.maximum(np.sort(responses, axis=0)[-math.ceil(LEAST_AREA * len(responses))], 0)
+    """From the (patches, attributes) responses of one picture, those that `LEAST_AREA` of it reaches."""
+    return np.sort(responses, axis=0)[-math.ceil(LEAST_AREA * len(responses))]
+
+
+def space_and_detector(attributes: Attributes) -> tuple[PatchSpace, Detector]:
+    """Of the default preset."""
+    return _stored(attributes, PatchSpace), _stored(attributes, Detector)
 
 
 def _of_patches(attributes: Attributes, patches: Patches, jobs: int) -> Scores:
-    space, detector = _stored(attributes, PatchSpace), _stored(attributes, Detector)
+    space, detector = space_and_detector(attributes)
     if patches.dim != len(space.mean):
         raise PictreeError(f"These patches have {patches.dim} features, but the model's have {len(space.mean)}.")
 
     def of_block(values: np.ndarray, offsets: np.ndarray, _: slice) -> tuple[np.ndarray, np.ndarray, list[bytes]]:
-        responses = list(
-            map(detector.responses, space.embed(list(map(space.project, np.split(values, offsets[1:-1])))))
-        )
+        responses = [detector.responses(space.embed(own)) for own in np.split(values, offsets[1:-1])]
         strengths, probabilities = _read(detector, np.array(list(map(picture_response, responses))))
         heat = [
-            np.rint(CERTAIN * detector.presence(np.maximum(own, 0)).T[row != 0]).astype(np.uint8).tobytes()
+            np.rint(CERTAIN * detector.presence(own).T[row != 0]).astype(np.uint8).tobytes()
             for own, row in zip(responses, strengths, strict=True)
         ]
         return strengths, probabilities, heat
@@ -91,27 +94,18 @@ def _of_patches(attributes: Attributes, patches: Patches, jobs: int) -> Scores:
     return Scores(np.concatenate(strengths), np.concatenate(probabilities).astype(np.float16), blobs)
 
 
-def _of_pictures(attributes: Attributes, descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+def _of_pictures(attributes: Attributes, descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if attributes.settings["preset"] == "published":
         coder = _stored(attributes, Coder)
         codes = coder.encode(descriptors)
         return codes.strengths / np.sqrt(coder.variances), codes.presence
-    if _is_version_1(attributes):
-        old = attributes.scoring
-        along = (_stored(attributes, Space).embed(descriptors) - old["origin"]) @ old["directions"].T / old["units"]
-        return np.where((along < old["low"]) | (along > old["high"]), along, 0.0), math.nan
-    detector = _stored(attributes, Detector)
-    return _read(detector, detector.responses(unit_rows(_stored(attributes, PatchSpace).project(descriptors))))
+    space, detector = space_and_detector(attributes)
+    return _read(detector, detector.responses(unit_rows(space.project(descriptors))))
 
 
 def _read(detector: Detector, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     probabilities = detector.presence(responses)
     return np.where(probabilities > 0.5, detector.strengths(responses), 0), probabilities
-
-
-def _is_version_1(attributes: Attributes) -> bool:
-    """Its default preset cut each projection at a threshold, and had no probabilities."""
-    return "directions" in attributes.scoring
 
 
 def _stored(attributes: Attributes, record: Any) -> Any:

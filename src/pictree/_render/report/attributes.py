@@ -43,7 +43,7 @@ def attribute_payload(contents: Contents, run: Run) -> dict[str, Any]:
         for k in [one.attribute]
     }
     found = [{**vars(one), "exceptions": one.exceptions[:_MOST_EXCEPTIONS]} for one in shortcuts(contents)]
-    chances = np.zeros((0, 0)) if attributes.probabilities is None else attributes.probabilities
+    chances = attributes.probabilities
     return common | {
         "attributes": [described[k] for k in sorted(described)],
         "strengths": _quantised(attributes.strengths),

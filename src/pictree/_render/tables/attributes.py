@@ -24,12 +24,7 @@ def attribute_probabilities_table(contents: Contents) -> Table:
     return probabilities_table(contents, contents.pictures.files, attributes_of(contents).probabilities)
 
 
-def probabilities_table(contents: Contents, files: Sequence[str], probabilities: np.ndarray | None) -> Table:
-    if probabilities is None:
-        raise PictreeError(
-            "These attributes come from an earlier release, which gave no probabilities.\n"
-            "Infer them again with: pictree attributes -o MODEL --overwrite"
-        )
+def probabilities_table(contents: Contents, files: Sequence[str], probabilities: np.ndarray) -> Table:
     return strengths_table(contents, files, probabilities.astype(np.float64).round(3))
 
 

@@ -11,16 +11,14 @@ _SHARP = 0.01  # the noise of a response, as a share of the squared cut: so litt
 
 
 def with_probabilities(parts: dict[str, Any]) -> None:
-    """Version 1 had none. Its strengths stand in until `with_detector` has read them."""
+    """Version 1 had none, for which the record has a default."""
     if (attributes := parts.get("attributes")) and attributes.get("probabilities") is None:
-        attributes["probabilities"] = attributes["strengths"]
+        attributes.pop("probabilities", None)
 
 
 def with_detector(attributes: Attributes) -> Attributes:
-    if attributes.probabilities.dtype != np.float16:
-        attributes = replace(attributes, probabilities=(attributes.strengths != 0).astype(np.float16))
     old = attributes.scoring
-    if "least" in old or attributes.settings["preset"] == "published":
+    if attributes.settings["preset"] == "published":
         return attributes
     if "directions" in old:
         return replace(attributes, scoring=old | _from_cuts(old), settings=attributes.settings | {"rows": "pictures"})

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pictree._core.space import principal_axes
-from pictree._samplers.patch_factors.pooling import pooled
+from pictree._core.space import principal_axes, unit_rows
+from pictree._core.threads import blocks
 
 _MOST_DIMENSIONS = 96
 _FEWEST_ROWS = 4  # for each dimension
 _WHITENING = 0.1  # each axis is divided by its variance to this power, so that the loudest do not hide small things
-_POOLING = 6.0
+_POOLING = 6.0  # in that average, a patch weighs the exponential of this times its cosine
 _PRIOR_PICTURES = 20  # the mean patch of a position is drawn towards the mean of all by this many
 
 
@@ -39,6 +39,9 @@ class PatchSpace:
             return self
         return replace(self, positions=np.sum(pictures, axis=0) / (len(pictures) + _PRIOR_PICTURES))
 
-    def embed(self, pictures: list[np.ndarray]) -> list[np.ndarray]:
-        """`pictures` are projected."""
-        return [pooled(own - self.positions if len(own) == len(self.positions) else own, _POOLING) for own in pictures]
+    def embed(self, patches: np.ndarray) -> np.ndarray:
+        """The raw patches of one picture, each averaged with those that are like it, which leaves less noise."""
+        own = self.project(patches)
+        units = unit_rows(own - self.positions if len(own) == len(self.positions) else own)
+        sums = [np.exp(_POOLING * units[rows] @ units.T) @ units for rows in blocks(len(units), 1024)]
+        return unit_rows(np.concatenate(sums))
