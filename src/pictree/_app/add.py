@@ -14,6 +14,7 @@ from pictree._app.excerpt import with_additions_learned
 from pictree._app.origins import with_origins
 from pictree._app.plan import seed_of, with_words_learned
 from pictree._app.sources import Source, check_width, merged_words, read_features, read_pictures, settings_of
+from pictree._app.trees import grow_tree
 from pictree._core.checks import PathLike, counted
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
@@ -26,7 +27,6 @@ from pictree._records.columns import joined
 from pictree._records.contents import Contents
 from pictree._records.features import NETWORKS, View
 from pictree._records.pictures import Pictures
-from pictree._subjects.grow import grow
 
 
 def add(contents: Contents, source: Source, weights: PathLike | None, run: Run) -> Contents:
@@ -185,7 +185,7 @@ def _with_tree(contents: Contents, extracted: Extracted, words: list[list[str]],
     view = contents.view
     assert view.projection is not None
     with projected(extracted.patches, view.projection, run) as patches:
-        tree = grow(contents.tree, view.descriptors, patches, extracted.descriptors, words, seed, run)
+        tree = grow_tree(contents.tree, view.descriptors, patches, extracted.descriptors, words, seed, run)
     return replace(contents, tree=tree)
 
 

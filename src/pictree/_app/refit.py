@@ -6,6 +6,7 @@ from pictree._analysis.editing.keeping import Kept, carried_over
 from pictree._analysis.editing.rearrange import without_empty_nodes
 from pictree._app.plan import seed_of, with_words_learned
 from pictree._app.stored_patches import stored_patches
+from pictree._app.trees import TreeSettings, fit_tree, grow_tree
 from pictree._core.checks import PathLike, counted, whole_number
 from pictree._core.errors import PictreeError
 from pictree._core.patches import SomePatches
@@ -13,9 +14,6 @@ from pictree._core.run import Run
 from pictree._features.projection import projected
 from pictree._records import axes
 from pictree._records.contents import Contents, tree_of
-from pictree._subjects.fit import fit_tree
-from pictree._subjects.grow import grow
-from pictree._subjects.settings import TreeSettings
 
 
 def refit(
@@ -43,7 +41,9 @@ def refit(
         own, own_raw = SomePatches.of(patches, present), SomePatches.of(raw, present)
         tree = fit_tree(own, descriptors, words, settings, seed, run, raw_patches=own_raw, constraints=kept.constraints)
         if len(dropped):  # they take no part, but need a place for `undo`
-            tree = grow(tree, descriptors, SomePatches.of(patches, dropped), view.descriptors[dropped], None, seed, run)
+            tree = grow_tree(
+                tree, descriptors, SomePatches.of(patches, dropped), view.descriptors[dropped], None, seed, run
+            )
             tree = axes.take(
                 tree, axes.PICTURES, np.argsort(np.concatenate([present, dropped])), len(contents.pictures)
             )

@@ -73,8 +73,9 @@ def print_table(table: Table, format: str, to: str | None = None, overwrite: boo
     """To standard output, or else to the file `to`."""
     if to is not None:
         from pictree._core.checks import as_path
+        from pictree._render.exports.tables import save_table
 
-        return table.save(as_path(to), overwrite)
+        return save_table(table, as_path(to), overwrite)
     with output(data=format != "table") as stream:
         table.write(stream, format)
 

@@ -40,6 +40,7 @@ class Edit:
     texts: list[str] = field(default_factory=list)  # the name, or a label or mark for each picture; "" takes one back
     before: Before = field(default_factory=Before)
     from_folders: bool = False  # the labels are the names of folders, and `sync` keeps them so
+    unsorted: str | None = None  # with that, the name of a folder that is no class
 
 
 def latest_texts(history: list[Edit], kind: Kind) -> dict[int, str]:

@@ -15,7 +15,7 @@ from pictree._io.cache import ArrayStore, as_array
 from pictree._io.matching import fold_name
 from pictree._io.pictures.discover import MODEL_MARK
 from pictree._io.pictures.formats import HEAD_BYTES, format_of, suffix_of
-from pictree._io.store.files import draft_name, exporting
+from pictree._io.store.files import draft_name, exporting, move_onto
 
 _NAME_BYTES = 255
 _LONGEST_SUFFIX = 12
@@ -88,12 +88,7 @@ def put(target: Path, make: Callable[[Path], object]) -> None:
     try:
         _discard(draft)
         make(draft)
-        try:
-            draft.replace(target)
-        except PermissionError:
-            if not _make_writable(target):
-                raise
-            draft.replace(target)
+        move_onto(draft, target)
     except BaseException:
         _discard(draft)
         raise
@@ -139,19 +134,11 @@ def _digest(file: Path) -> str:
 
 
 def _discard(draft: Path) -> None:
-    _make_writable(draft)
-    draft.unlink(missing_ok=True)
-
-
-def _make_writable(file: Path) -> bool:
-    """Windows neither replaces nor deletes a read-only file. One with other names may be a picture, and stays so."""
-    if not os.path.lexists(file):
-        return False
-    status = file.lstat()
-    if not stat.S_ISREG(status.st_mode) or status.st_mode & stat.S_IWUSR or status.st_nlink > 1:
-        return False
-    file.chmod(status.st_mode | stat.S_IWUSR)
-    return True
+    try:
+        draft.unlink(missing_ok=True)
+    except PermissionError:  # Windows deletes no read-only file, such as the copy of a read-only picture
+        draft.chmod(stat.S_IWUSR)
+        draft.unlink()
 
 
 def _cut(text: str, most_bytes: int) -> str:

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import json
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO, cast
+from typing import TYPE_CHECKING, Any, TextIO
 
 from rich.cells import cell_len
 
 from pictree._core.errors import PictreeError
 from pictree._core.libraries import library
 from pictree._core.printable import printable
-from pictree._core.text import fold
-from pictree._io.words.labels import read_labels
-from pictree._io.words.listing import open_listing
-from pictree._render.exports.destination import replacing_own
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,7 +67,7 @@ class Table:
         if format == "table":
             stream.writelines(f"{line}\n" for line in self._aligned())
         elif format == "csv":
-            self._write_csv(stream)
+            self.write_csv(stream)
         elif format == "json":
             stream.write("[")
             stream.writelines(f"{',' * (row > 0)}\n  {json_text(record)}" for row, record in enumerate(self))
@@ -81,30 +75,7 @@ class Table:
         else:
             raise PictreeError(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
 
-    def save(self, file: Path, overwrite: bool = False) -> None:
-        """Write Parquet, JSON, or CSV as Excel opens it, by the file's ending. Only `overwrite` replaces any work."""
-        with replacing_own(file, lambda file: overwrite or self._is_taken_in(file)) as stream:
-            if file.suffix.lower() == ".parquet":
-                self.to_frame().to_parquet(stream, index=False)
-            elif file.suffix.lower() == ".json":
-                self.write(cast(TextIO, codecs.getwriter("utf-8")(stream)), "json")
-            else:
-                self._write_csv(cast(TextIO, codecs.getwriter("utf-8-sig")(stream)), "\r\n")
-
-    def _is_taken_in(self, file: Path) -> bool:
-        """Whether `file` is an earlier sheet of this kind, and the model has all that was filled in there."""
-        if self.answers is None:
-            return False
-        given = {(fold(name), fold(answer)) for name, answer in self.answers.given}
-        try:
-            if list(open_listing(file).header) != list(self.columns):
-                return False
-            filled = read_labels(file, "file", self.answers.column)
-        except PictreeError:
-            return False
-        return all((fold(name.removeprefix("./")), fold(answer)) in given for name, answer in filled)
-
-    def _write_csv(self, stream: TextIO, line_end: str = "\n") -> None:
+    def write_csv(self, stream: TextIO, line_end: str = "\n") -> None:
         writer = csv.writer(stream, lineterminator=line_end)
         writer.writerow(map(_csv_cell, self.columns))
         writers = [_csv_file if column == "file" else _csv_cell for column in self.columns]
