@@ -13,7 +13,7 @@ from pictree._render.tables.table import Table
 
 
 def save_table(table: Table, file: Path, overwrite: bool = False) -> None:
-    """Write Parquet, JSON, or CSV as Excel opens it, by the file's ending. Only `overwrite` replaces the user's work."""
+    """Write Parquet, JSON, or CSV as Excel opens it, by the file's ending. Only `overwrite` replaces any work."""
     with replacing_own(file, lambda file: overwrite or _is_taken_in(table, file)) as stream:
         if file.suffix.lower() == ".parquet":
             table.to_frame().to_parquet(stream, index=False)
