@@ -19,7 +19,7 @@ from pictree._core.libraries import library
 from pictree._core.run import Progress
 from pictree._io.cache import cache_folder
 from pictree._io.encoding import readable_name
-from pictree._io.pictures.discover import Found, discover
+from pictree._io.pictures.discover import Found, discover, prefix_of
 from pictree._io.pictures.formats import HEAD_BYTES, format_of
 from pictree._io.tables.json import table_of_mapping
 from pictree._io.tables.reader import is_frame, is_series, table_of_frame
@@ -202,14 +202,25 @@ def _listed(pictures: Iterable[Any]) -> Listed:
         else:
             paths.append(_kept(_encoded(picture, row)))
             held.add(row)
-    root = Path(os.path.commonpath({path.parent for row, path in enumerate(paths) if row not in held} or ["."]))
+    roots = _common_folders(path for row, path in enumerate(paths) if row not in held)
     listed = []
     for row, (path, number) in enumerate(zip(paths, _numbered(len(paths)), strict=True)):
-        relative = path.name if row in held else path.relative_to(root).as_posix()
-        file, folder = (number + path.suffix, path.parent) if row in held else (readable_name(relative), root)
+        folder = path.parent if row in held else roots[path.anchor]
+        relative = path.relative_to(folder).as_posix()
+        prefix = prefix_of(folder.parts) if len(roots) > 1 else ""
+        file = number + path.suffix if row in held else prefix + readable_name(relative)
         status = path.stat() if path.is_file() else None
         listed.append(Found(file, folder, relative, *((status.st_size, status.st_mtime_ns) if status else (0, 0))))
     return Listed(listed)
+
+
+def _common_folders(paths: Iterable[Path]) -> dict[str, Path]:
+    """For each drive, as two drives of Windows have no folder in common."""
+    roots: dict[str, Path] = {}
+    for folder in {path.parent for path in paths}:
+        root = roots.get(folder.anchor, folder)
+        roots[folder.anchor] = next(above for above in (root, *root.parents) if folder.is_relative_to(above))
+    return roots
 
 
 def _encoded(picture: Any, row: int) -> bytes:

@@ -131,6 +131,7 @@ def read_pictures(
         digests=list(extracted.digests),
         sizes=extracted.sizes,
         words=[gathered.words[row] for row in rows.tolist()],
+        file_words=[gathered.file_words[row] for row in rows.tolist()],
         thumbnails=extracted.thumbnails,
         skipped=[list(row) for row in extracted.skipped],
         columns={name: column.take(rows) for name, column in gathered.columns.items()},

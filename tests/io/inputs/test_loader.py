@@ -141,8 +141,19 @@ def test_a_large_progressive_jpeg_is_decoded_from_its_coarse_scans(options):
     loaded = load_picture(data, at_least=60)
     assert_scene(loaded, (1600, 1000))
     assert np.abs(np.asarray(loaded.image, float) - load_picture(data).image.reduce(8)).mean() < 2
-    with pytest.raises(Unreadable, match="truncated"):
-        load_picture(data[:-200], at_least=60)
+
+
+@pytest.mark.parametrize("options", [{}, {"restart_marker_blocks": 3}, {"progressive": True}])
+@pytest.mark.parametrize("at_least", [None, 4])
+def test_a_jpeg_that_lacks_only_its_end_marker_is_whole(options, at_least):
+    noise = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
+    data = encoded(Image.fromarray(noise), "JPEG", **options)
+    whole = load_picture(data, at_least).image
+    for ending in (b"", b"\xff", bytes(3), b"junk" * 50):
+        assert load_picture(data[:-2] + ending, at_least).image == whole
+    for end in (len(data) - 30, len(data) // 2, data.rfind(b"\xff\xd0") if b"\xff\xdd" in data[:700] else 700):
+        with pytest.raises(Unreadable, match="truncated"):
+            load_picture(data[:end], at_least)
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG"])

@@ -40,6 +40,9 @@ def test_captions_are_split_in_any_script_less_stop_words(caption, words):
         '"New York", "cat"',
         "[New York, cat]",
         "New&nbsp;York<br>cat",
+        '<a href="/n">New York</a>, <a href="/c">cat</a>',
+        "<a><b>New</b> York</a> <a>cat</a>",
+        "<ul><li>New York, cat</li></ul>",
     ],
 )
 def test_lists_of_tags(text):

@@ -1,8 +1,10 @@
 import gzip
 import io
 import os
+import struct
 import tarfile
 import zipfile
+import zlib
 from pathlib import Path
 
 import pytest
@@ -152,3 +154,33 @@ def test_a_damaged_archive_is_read_or_refused(tmp_path_factory, name, changes):
             assert load_picture(found.path).image.mode == "RGB"
         except Unreadable as error:
             assert error.reason.isprintable()
+
+
+@pytest.mark.parametrize(
+    ("code_page", "names"),
+    [
+        ("cp932", ["写真/表.png", "猫.png"]),
+        ("gbk", ["照片/猫.png", "新建文件夹/狗.png"]),
+        ("cp949", ["사진/고양이.png"]),
+        ("cp866", ["Фото/кот.png", "Фото/собака.png"]),
+        ("cp437", ["Größe.png", "über.png", "école.png"]),
+        ("cp437", ["España/niño.png", "café.png"]),
+        ("cp737", ["γάτα.png"]),
+    ],
+)
+def test_a_zip_with_names_in_a_code_page(tmp_path, code_page, names):
+    stored = {name: name.encode(code_page) for name in names}
+    stand_ins = {name: chr(65 + at) * len(stored[name]) for at, name in enumerate(names)}
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name in names:
+            member = zipfile.ZipInfo(stand_ins[name])
+            if code_page == "cp737":  # which only the field for Unicode can give
+                field = struct.pack("<BL", 1, zlib.crc32(stored[name])) + name.encode()
+                member.extra = struct.pack("<HH", 0x7075, len(field)) + field
+            archive.writestr(member, encoded(scene()))
+    data = (tmp_path / "a.zip").read_bytes()
+    for name in names:
+        data = data.replace(stand_ins[name].encode(), stored[name])
+    found = discover(lay_out(tmp_path, {"a.zip": data}) / "a.zip")
+    assert [picture.file for picture in found] == sorted(names)
+    assert load_picture(found[0].path).size == (48, 32)

@@ -7,17 +7,19 @@ import time
 
 import numpy as np
 import pytest
+import rawpy
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from pictree._core.threads import in_order
+from pictree._io.metadata.embedded import read_embedded
 from pictree._io.pictures import loader
 from pictree._io.pictures.budget import Budget
 from pictree._io.pictures.files import Unreadable
 from pictree._io.pictures.loader import load_picture, open_picture
-from tests.io.inputs.made import PILLOW_WARNINGS, STORED, assert_scene, corners, encoded, quick, scene, turned
+from tests.io.inputs.made import PILLOW_WARNINGS, STORED, assert_scene, corners, encoded, packet, quick, scene, turned
 from tests.io.pictures.damage import assert_read_or_refused
 
 pytestmark = PILLOW_WARNINGS
@@ -147,3 +149,26 @@ def test_threads_share_one_budget_for_decoding(pictures_allowed, at_once, monkey
     monkeypatch.setattr(loader, "shown", slowly)
     assert len(list(in_order(load_picture, [encoded(scene())] * 8, 4))) == 8
     assert max(counts) == at_once
+
+
+def test_a_raw_file_whose_preview_is_h265_is_developed(monkeypatch):
+    class Canon(rawpy.RawPy):
+        def extract_thumb(self):
+            raise NotImplementedError("thumb type: 4")  # as rawpy does
+
+    monkeypatch.setattr(rawpy, "RawPy", Canon)
+    loaded = load_picture(dng(Image.new("RGB", (96, 64))))
+    assert (corners(loaded.image) > 170).tolist() == (corners(scene()) > 170).tolist()
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "CMYK", "P", "jpeg"])
+def test_big_endian_bigtiff(mode):
+    image, stream = scene().convert("RGB" if mode == "jpeg" else mode, palette=Image.Palette.ADAPTIVE), io.BytesIO()
+    options = {"CMYK": {"photometric": "separated"}, "jpeg": {"compression": "jpeg"}}.get(mode, {})
+    if mode == "P":
+        options = {"colormap": np.resize(np.array(image.getpalette(), np.uint16), (256, 3)).T * 257}
+    tags = [(274, "H", 1, 6), (700, "B", len(xmp := packet(["sea"])), xmp)]
+    tifffile.imwrite(stream, STORED[6](np.asarray(image)), bigtiff=True, byteorder=">", extratags=tags, **options)
+    assert_scene(load_picture(stream.getvalue()))
+    stream.seek(0)
+    assert read_embedded(stream, pytest.fail)[0].keywords == ["sea"]

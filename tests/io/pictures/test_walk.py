@@ -1,13 +1,14 @@
 """What is one picture, what is passed over, and what is never opened."""
 
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
 
 import pytest
 
+from pictree._app import in_memory
 from pictree._core.errors import PictreeError
 from pictree._io.pictures import files, walk
-from pictree._io.pictures.discover import discover, survey
+from pictree._io.pictures.discover import discover, prefix_of, survey
 from tests.io.inputs.made import Heard, lay_out
 
 
@@ -59,11 +60,18 @@ def test_a_link_and_its_target_are_one_picture_under_the_targets_name(tmp_path):
     assert names([tmp_path / "photos", tmp_path / "other"]) == ["far.png", "outside.png", "z/own.png"]
 
 
-def test_a_raw_file_and_the_jpeg_beside_it_are_one_picture(tmp_path):
-    lay_out(tmp_path, dict.fromkeys(["a.CR3", "a.jpg", "b.nef", "b.png", "sub/a.dng", "c.1.arw", "c.1.JPEG"]))
-    expected = {"a.jpg": "a.CR3", "b.nef": "", "b.png": "", "c.1.JPEG": "c.1.arw", "sub/a.dng": ""}
-    assert {picture.file: picture.raw for picture in discover(tmp_path)} == expected
-    assert names(tmp_path / "a.CR3") == ["a.CR3"]
+def test_bins_snapshots_and_backups_are_passed_over_in_silence(tmp_path):
+    own = ["#1 favourites/a.jpg", "@home/a.jpg", "a.jpg_large", "a_original.jpg", "snapshots/a.jpg"]
+    folders = ["#snapshot", "@Recently-Snapshot", "@Recycle", "$RECYCLE.BIN", "~snapshot", "@GMT-2024.05.01-03.00.01"]
+    backups = ["a.jpg_original", "a.jpg~", "a.JPG.bak", "a.png.orig", ".trashed-1700-a.jpg", "a.jpg.crdownload"]
+    seen = survey(lay_out(tmp_path, dict.fromkeys([*own, *backups, *(f"{folder}/a.jpg" for folder in folders)])))
+    assert ([picture.file for picture in seen.found], seen.remark) == (own, "")
+
+
+def test_pictures_on_two_drives_of_windows_get_relative_names():
+    paths = [*map(PureWindowsPath, ["C:/a/b/1.jpg", "C:/a/c/1.jpg", "D:/a/1.jpg", "//nas/share/1.jpg"])]
+    roots = in_memory._common_folders(paths)
+    assert sorted(prefix_of(root.parts) for root in roots.values()) == ["C/a/", "D/a/", "nas/share/"]
 
 
 def test_library_packages_are_entered_only_when_named_and_then_for_their_originals(tmp_path):

@@ -12,12 +12,18 @@ from pictree._core.errors import PictreeError
 from pictree._core.text import clean
 from pictree._io.encoding import decode
 from pictree._io.limits import MAX_SIDECAR_BYTES, in_units
-from pictree._io.metadata.record import Metadata, camera_of, place_of, rating_of, time_of
+from pictree._io.metadata.record import Metadata, camera_of, place_of, rating_of
+from pictree._io.metadata.times import CREATED, TAKEN, moments_of
 from pictree._io.metadata.xmp import read_xmp
 from pictree._io.pictures.loader import open_picture
 
 _TAG, _GPS = ExifTags.Base, ExifTags.GPS
 _KEYWORDS, _CAPTION = (2, 25), (2, 120)  # of IPTC
+_PLACE_NAMES = {"location": (2, 92), "city": (2, 90), "state": (2, 95), "country": (2, 101)}
+_TIMES = {
+    TAKEN: (_TAG.DateTimeOriginal, _TAG.OffsetTimeOriginal),
+    CREATED: (_TAG.DateTimeDigitized, _TAG.OffsetTimeDigitized),
+}
 _MORE_XMP = b"http://ns.adobe.com/xmp/extension/\0"  # then 40 bytes that say which part follows
 _PLAIN_SEGMENTS = {bytes([0xFF, kind]) for kind in (0xC0, 0xC2, 0xC4, 0xDB, 0xDD, 0xE0, 0xFE)}  # tables, JFIF, comment
 _BARE_HEAD = 2048  # bytes
@@ -106,7 +112,11 @@ def _iptc(image: Any) -> Metadata:
         values = datasets.get(key, [])
         return [decode(value) for value in (values if isinstance(values, list) else [values]) if value]
 
-    return Metadata(keywords=[*filter(None, map(clean, texts(_KEYWORDS)))], captions=texts(_CAPTION))
+    return Metadata(
+        keywords=[*filter(None, map(clean, texts(_KEYWORDS)))],
+        captions=texts(_CAPTION),
+        place_names={name: text for name, key in _PLACE_NAMES.items() if (text := clean(" ".join(texts(key))))},
+    )
 
 
 def _exif(image: Image.Image) -> Metadata:
@@ -114,10 +124,12 @@ def _exif(image: Image.Image) -> Metadata:
     original = exif.get_ifd(ExifTags.IFD.Exif) if ExifTags.IFD.Exif in exif else {}
     gps = exif.get_ifd(ExifTags.IFD.GPSInfo) if ExifTags.IFD.GPSInfo in exif else {}
     windows = bytes(exif.get(_TAG.XPKeywords, b"")).decode("utf-16-le", "ignore").partition("\0")[0]
-    times = (tags.get(tag) for tag in (_TAG.DateTimeOriginal, _TAG.DateTimeDigitized) for tags in (original, exif))
+    times = {
+        of: f"{original.get(time) or exif.get(time)}{original.get(zone, '')}" for of, (time, zone) in _TIMES.items()
+    }
     return Metadata(
         keywords=[*filter(None, map(clean, windows.split(";")))],
-        taken=next(filter(None, map(time_of, times)), None),
+        moments=[moment for of, text in times.items() for moment in moments_of(clean(text), of, by_camera=True)],
         place=place_of(
             _degrees(gps.get(_GPS.GPSLatitude), gps.get(_GPS.GPSLatitudeRef)),
             _degrees(gps.get(_GPS.GPSLongitude), gps.get(_GPS.GPSLongitudeRef)),

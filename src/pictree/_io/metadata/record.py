@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from pictree._io.metadata.times import Moment, best_time
 from pictree._io.words.text import split_description
 
 Branch = tuple[str, ...]  # a hierarchical keyword, from its top level down
 
 TREE_TOP, TAGS_TOP = "pictree", "pictree tags"
 _PROGRAMS = frozenset({TREE_TOP, TAGS_TOP, "darktable", "_Digikam_Internal_Tags_"})  # tops of programs' own branches
-_TIME = re.compile(r"\s*(\d{4})[-:/](\d\d)(?:[-:/](\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d))?)?)?")
+PLACE_NAMES = ("location", "city", "state", "country")
 
 
 @dataclass
@@ -20,17 +20,23 @@ class Metadata:
     keywords: list[str] = field(default_factory=list)
     branches: list[Branch] = field(default_factory=list)
     captions: list[str] = field(default_factory=list)
-    taken: datetime | None = None
+    moments: list[Moment] = field(default_factory=list)
     place: tuple[float, float] | None = None  # latitude and longitude in degrees
     camera: str | None = None
     rating: float | None = None  # stars, or -1 for a rejected picture
+    place_names: dict[str, str] = field(default_factory=dict)  # by those of `PLACE_NAMES` that are known
+
+    @property
+    def taken(self) -> datetime | None:
+        return best_time(self.moments)
 
     def add(self, other: Metadata) -> None:
         """Words add up. For any other fact, the first source that has it wins."""
         self.keywords += other.keywords
         self.branches += other.branches
         self.captions += other.captions
-        self.taken = self.taken or other.taken
+        self.moments += other.moments
+        self.place_names = self.place_names or other.place_names
         self.place = self.place or other.place
         self.camera = self.camera or other.camera
         self.rating = other.rating if self.rating is None else self.rating
@@ -57,17 +63,6 @@ class Metadata:
 
 def is_bookkeeping(branch: Branch | list[str]) -> bool:
     return branch[0] in _PROGRAMS and (len(branch) > 1 or branch[0] == TREE_TOP)
-
-
-def time_of(text: object) -> datetime | None:
-    """A time as EXIF or XMP writes it, on the camera's clock. A camera whose clock was never set writes zeros."""
-    if not (match := _TIME.match(str(text))):
-        return None
-    year, month, day, hour, minute, second = (int(part or 0) for part in match.groups())
-    try:
-        return datetime(year, month, day if match[3] else 1, hour, minute, second) if 1800 <= year <= 2200 else None
-    except ValueError:
-        return None
 
 
 def place_of(latitude: float, longitude: float) -> tuple[float, float] | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -14,47 +14,59 @@ from pictree._io.encoding import decode
 from pictree._io.limits import MAX_SIDECAR_BYTES
 from pictree._io.matching import fold_name
 from pictree._io.metadata.record import Metadata, place_of
+from pictree._io.metadata.times import UPLOADED, Moment
 from pictree._io.metadata.xmp import read_xmp
 from pictree._io.pictures.files import read_file
-from pictree._io.pictures.formats import HEAD_BYTES, format_of, suffix_of
+from pictree._io.pictures.formats import HEAD_BYTES, format_of, stem_of, suffix_of
 from pictree._io.tables.json import parse_json
 from pictree._io.words.text import split_either, split_tags
 
 SIDECAR_ENDINGS = (".xmp", ".txt", ".caption", ".json")
 
+_NEVER = datetime.fromtimestamp(0, UTC)
 _NUMBER = re.compile(r"[-+−]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|nan")
 _BETWEEN_NUMBERS = re.compile(r"[\s,;\[\]()\"\0\x1a]+")
 # Takeout cuts `.supplemental-metadata` short to keep a name to 51 characters, and numbers `a(1).jpg` at the end.
 _TAKEOUT = re.compile(r"(?P<stem>.+?)(?P<suffix>\.\w{3,4})(?:\.(?P<cut>[a-z-]*))?(?P<number>\(\d+\))?")
 _TAKEOUT_LONGEST = 46
+# An edited copy shares its original's JSON. Takeout adds "-edited" in the account's language, cut short if need be.
+_EDITED = re.compile(
+    r"-(?:(?:ha |đã )?edi|edy|bearb|bewerk|modif|redig|redag|muoka|upra|szerk|düzen|uređ|diedit|chỉnh|изме|отред"
+    r"|реда|змін|επεξ|編集|수정|편집|已编|已編|已修|แก้ไข|ערוך|معدل|تم |effects)[^\d().-]*(?=(?:\(\d+\))?$)"
+)
 
 
 def pair_sidecars(pictures: Iterable[tuple[str, int]], names: Sequence[str]) -> Iterator[tuple[str, list[int]]]:
     """The sidecars among the `names` of a folder, each with its pictures. `a.xmp` serves both `a.jpg` and `a.png`."""
     if not names:
         return
-    exact, folded = defaultdict(list), defaultdict(list)
+    exact, folded, edits = defaultdict(list), defaultdict(list), defaultdict(list)
     for name, picture in pictures:
-        for key in {name, name[: len(name) - len(suffix_of(name))], name[:_TAKEOUT_LONGEST]}:
+        for key in {name, stem_of(name), name[:_TAKEOUT_LONGEST]}:
             exact[key].append(picture)
             folded[fold_name(key)].append(picture)
+        if "-" in name and _EDITED.search(stem := fold_name(stem_of(name))):
+            edits[_EDITED.sub("", stem)].append(picture)
     for name in sorted(names):
-        keys = [name[: -len(suffix_of(name))]]
+        keys, edited = [stem_of(name)], []
         takeout = suffix_of(name) == ".json" and _TAKEOUT.fullmatch(keys[0])
         if takeout and "supplemental-metadata".startswith(takeout["cut"] or ""):
-            keys += [f"{takeout['stem']}{takeout['number'] or ''}{edit}{takeout['suffix']}" for edit in ("", "-edited")]
-        owners = [picture for key in keys for picture in exact.get(key) or folded.get(fold_name(key), [])]
-        if owners:
+            stem = takeout["stem"] + (takeout["number"] or "")
+            keys, edited = [*keys, stem + takeout["suffix"]], edits.get(fold_name(stem), [])
+        if owners := [picture for key in keys for picture in exact.get(key) or folded.get(fold_name(key), [])] + edited:
             yield name, list(dict.fromkeys(owners))
 
 
-def read_sidecar(location: Path) -> Metadata:
+def read_sidecar(location: Path, boxes: Callable[[Path, bytes], list[str]]) -> Metadata:
+    """`boxes` gives the classes in a file of boxes."""
     data, suffix = read_file(location, MAX_SIDECAR_BYTES), suffix_of(location.name)
     if format_of(data[:HEAD_BYTES]):
         return Metadata()
     if suffix == ".xmp":
         return read_xmp(data)
-    return _read_json(decode(data)) if suffix == ".json" else Metadata(keywords=read_text(decode(data)))
+    if suffix == ".json":
+        return _read_json(decode(data))
+    return Metadata(keywords=boxes(location, data) or ([] if suffix == ".xml" else read_text(decode(data))))
 
 
 def read_text(text: str) -> list[str]:
@@ -77,10 +89,15 @@ class _Time(msgspec.Struct):
     timestamp: datetime
 
 
+class _Shape(msgspec.Struct):
+    label: str = ""
+
+
 class _Described(msgspec.Struct, rename="camel"):
     description: str | None = None
     caption: str | None = None
     tags: list[str] | str | None = None
+    shapes: list[_Shape] = []  # LabelMe's
     photo_taken_time: _Time | None = None
     geo_data: _Place | None = None
     geo_data_exif: _Place | None = None
@@ -95,11 +112,10 @@ def _read_json(text: str) -> Metadata:
         return Metadata()
     places = (place_of(place.latitude, place.longitude) for place in (found.geo_data, found.geo_data_exif) if place)
     taken = found.photo_taken_time and found.photo_taken_time.timestamp
+    tags = split_tags(found.tags) if isinstance(found.tags, str) else found.tags or []
     return Metadata(
-        keywords=split_tags(found.tags)
-        if isinstance(found.tags, str)
-        else [*filter(None, map(clean, found.tags or []))],
+        keywords=[*filter(None, map(clean, [*tags, *(shape.label for shape in found.shapes)]))],
         captions=[*filter(None, (found.description, found.caption))],
-        taken=taken if taken and taken != datetime.fromtimestamp(0, UTC) else None,
+        moments=[Moment(taken.replace(tzinfo=None), of=UPLOADED)] if taken and taken != _NEVER else [],
         place=next(filter(None, places), None),
     )

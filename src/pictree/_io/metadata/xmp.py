@@ -9,7 +9,8 @@ from xml.parsers import expat
 from pictree._core.errors import PictreeError
 from pictree._core.text import clean
 from pictree._io.encoding import decode
-from pictree._io.metadata.record import TREE_TOP, Metadata, camera_of, place_of, rating_of, time_of
+from pictree._io.metadata.record import TREE_TOP, Metadata, camera_of, place_of, rating_of
+from pictree._io.metadata.times import CREATED, TAKEN, moments_of
 from pictree._io.words.text import split_tags
 
 NAMESPACES = {
@@ -27,12 +28,26 @@ NAMESPACES = {
 KEYWORD_LISTS = {"dc:subject": "", "lr:hierarchicalSubject": "|", "digiKam:TagsList": "/"}
 ADDED = "pictree:Added"  # lists the entries that pictree put into those
 
-_PREFIXES = {f"{{{address}": prefix for prefix, address in NAMESPACES.items()}
+_READ_ONLY = {
+    "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
+    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+}
+_PREFIXES = {f"{{{address}": prefix for prefix, address in (NAMESPACES | _READ_ONLY).items()}
 _RDF = f"{{{NAMESPACES['rdf']}}}"
-_TIMES = ("exif:DateTimeOriginal", "photoshop:DateCreated")
+_TIMES = {
+    **dict.fromkeys(("exif:DateTimeOriginal", "photoshop:DateCreated"), TAKEN),
+    **dict.fromkeys(("xmp:CreateDate", "exif:DateTimeDigitized"), CREATED),
+}
+_PLACE_NAMES = {
+    "location": ("Iptc4xmpCore:Location", "Iptc4xmpExt:Sublocation"),
+    "city": ("photoshop:City", "Iptc4xmpExt:City"),
+    "state": ("photoshop:State", "Iptc4xmpExt:ProvinceState"),
+    "country": ("photoshop:Country", "Iptc4xmpExt:CountryName"),
+}
+_PLACES = ("Iptc4xmpExt:LocationShown", "Iptc4xmpExt:LocationCreated")  # whose fields are the picture's own
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufeff\ufffe\uffff]")
 _CODE_PAGE = re.compile(rb"(?i)encoding=.(windows-125[0-8]|iso-8859-(?:[1-9]|15)|koi8-r|shift_jis|gbk|big5)\b")
-_COORDINATE = re.compile(r"(-?\d{1,3}(?:\.\d+)?)(?:,(\d+(?:\.\d+)?))?(?:,(\d+(?:\.\d+)?))?([NSEW]?)")
+_NUMBER = re.compile(r"(\d{1,12}(?:\.\d+)?)(?:/([1-9]\d{0,12}))?")
 
 
 def packet_text(packet: bytes) -> str:
@@ -44,9 +59,16 @@ def packet_text(packet: bytes) -> str:
     return text.strip()
 
 
+def parse_xml(packet: bytes) -> ElementTree.Element:
+    try:
+        return ElementTree.fromstring(packet_text(packet) or "<empty/>")
+    except ElementTree.ParseError as error:
+        raise PictreeError(f"line {error.position[0]} is not valid XML: {expat.ErrorString(error.code)}.") from None
+
+
 def read_xmp(packet: bytes) -> Metadata:
     """What the user and the camera said. The keywords that pictree added are passed over."""
-    values = _properties(packet_text(packet))
+    values = _properties(parse_xml(packet))
 
     def first(name: str) -> str:
         return clean(next(iter(values[name]), ""))
@@ -62,10 +84,13 @@ def read_xmp(packet: bytes) -> Metadata:
         keywords=[*filter(None, map(clean, plain))],
         branches=[branch for path in paths if (branch := tuple(filter(None, map(clean, path))))],
         captions=values["dc:description"],
-        taken=next(filter(None, (time_of(first(name)) for name in _TIMES)), None),
-        place=place_of(_degrees(first("exif:GPSLatitude")), _degrees(first("exif:GPSLongitude"))),
+        moments=[moment for name, of in _TIMES.items() for moment in moments_of(first(name), of)],
+        place=place_of(
+            *(_degrees(first(name), first(f"{name}Ref")) for name in ("exif:GPSLatitude", "exif:GPSLongitude"))
+        ),
         camera=camera_of(first("tiff:Make"), first("tiff:Model")),
         rating=rating_of(first("xmp:Rating")),
+        place_names={name: text for name, (old, new) in _PLACE_NAMES.items() if (text := first(old) or first(new))},
     )
 
 
@@ -74,21 +99,23 @@ def is_added(name: str, item: str, added: set[str]) -> bool:
     return item in added and (not KEYWORD_LISTS[name] or item.startswith(TREE_TOP))
 
 
-def _properties(text: str) -> dict[str, list[str]]:
+def _properties(root: ElementTree.Element) -> dict[str, list[str]]:
     """The values of the picture's own properties, and not of those nested in others, such as a collage's parts."""
-    try:
-        root = ElementTree.fromstring(text or "<empty/>")
-    except ElementTree.ParseError as error:
-        raise PictreeError(f"line {error.position[0]} is not valid XML: {expat.ErrorString(error.code)}.") from None
     values: dict[str, list[str]] = defaultdict(list)
-    for block in next(root.iter(f"{_RDF}RDF"), [root]):
+    blocks = [*next(root.iter(f"{_RDF}RDF"), [root])]
+    blocks += [inner for block in blocks for one in block if _name(one.tag) in _PLACES for inner in one.iter()]
+    for block in blocks:
         found: list[tuple[str, list[str], str]] = [(tag, [], value) for tag, value in block.attrib.items()]
         found += [(one.tag, [*map(_text, one.iter(f"{_RDF}li"))], _text(one)) for one in block]
         for tag, items, whole in found:
-            address, _, local = tag.partition("}")
-            name = f"{_PREFIXES.get(address)}:{local}"
+            name = _name(tag)
             values[name] += filter(None, items or (split_tags(whole) if name == "dc:subject" else [whole.strip()]))
     return values
+
+
+def _name(tag: str) -> str:
+    address, _, local = tag.partition("}")
+    return f"{_PREFIXES.get(address)}:{local}"
 
 
 def _text(element: ElementTree.Element) -> str:
@@ -96,9 +123,14 @@ def _text(element: ElementTree.Element) -> str:
     return (next(element.iter(f"{_RDF}value"), element).text or "").strip()
 
 
-def _degrees(text: str) -> float:
-    """XMP writes degrees and minutes, as in `48,51.5N`."""
-    if not (match := _COORDINATE.fullmatch(text)):
+def _degrees(text: str, side: str) -> float:
+    """XMP has `48,51.5N`, but programs also write a signed number, fractions, or the side in a property of its own."""
+    if not 1 <= len(parts := _NUMBER.findall(text)) <= 3:
         return math.nan
-    degrees = sum(float(part or 0) / 60**power for power, part in enumerate(match.groups()[:3]))
-    return -degrees if match[4] in ("S", "W") else degrees
+    degrees = sum(float(above) / float(below or 1) / 60**power for power, (above, below) in enumerate(parts))
+    written = re.search(r"(?<![A-Za-z])[NSEW]", text)
+    return (
+        -degrees
+        if text.startswith("-") or (written[0] if written else side).upper().startswith(("S", "W"))
+        else degrees
+    )

@@ -20,6 +20,7 @@ from typing import IO, Any
 
 from pictree._core.errors import PictreeError
 from pictree._io.limits import MAX_ARCHIVE_MEMBERS, MAX_COMPRESSED_TAR_BYTES, expansion_limit, in_units
+from pictree._io.pictures.zip_names import named_members
 
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZ": bz2, b"\xfd7": lzma}
 _DAMAGE = (
@@ -32,7 +33,7 @@ _DAMAGE = (
     UnicodeError,
 )
 _DAMAGED = "damaged or truncated archive"
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags of a zip member
+_ENCRYPTED = 0x1  # a flag of a zip member
 _opening = threading.Lock()
 
 
@@ -53,7 +54,7 @@ class Archive:
         self._reader: zipfile.ZipFile | tarfile.TarFile
         if magic == b"PK":
             self._reader = zipfile.ZipFile(path)
-            self._index((_zip_name(one), one.file_size, one) for one in self._reader.infolist() if not one.is_dir())
+            self._index((name, one.file_size, one) for name, one in named_members(self._reader))
         else:
             self._file = self._expanded(path, _DECOMPRESSORS[magic]) if magic in _DECOMPRESSORS else path.open("rb")
             self._reader = tarfile.TarFile(fileobj=self._file, encoding="utf-8")
@@ -65,6 +66,15 @@ class Archive:
     def __del__(self) -> None:
         with suppress(AttributeError):
             self._file.close()
+
+    @functools.cached_property
+    def subfolders(self) -> dict[str, set[str]]:
+        inside: dict[str, set[str]] = {}
+        for folder in self.folders:
+            while folder:
+                folder, _, name = folder.rpartition("/")
+                inside.setdefault(folder, set()).add(name)
+        return inside
 
     def size(self, member: str) -> int | None:
         folder, _, name = member.rpartition("/")
@@ -140,14 +150,6 @@ def _open(path: Path, size: int, modified: int) -> Archive | str:
 
 _recent_plain = functools.lru_cache(maxsize=64)(_open)
 _recent_expanded = functools.lru_cache(maxsize=4)(_open)  # each of which takes room on the disk
-
-
-def _zip_name(info: zipfile.ZipInfo) -> str:
-    """macOS and Linux write UTF-8 without saying so."""
-    if not info.flag_bits & _UTF8_NAME:
-        with suppress(UnicodeError):
-            return info.filename.encode("cp437").decode()
-    return info.filename
 
 
 def _harmless(name: str) -> str:

@@ -12,8 +12,10 @@ from pathlib import Path
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._core.run import Progress
+from pictree._io.datasets.masks import find_masks
 from pictree._io.encoding import readable_name
 from pictree._io.pictures.formats import suffix_of
+from pictree._io.pictures.shots import find_raw_twins
 from pictree._io.pictures.walk import MODEL_MARK, Found, Walk
 
 __all__ = ["MODEL_MARK", "Found", "Images", "Survey", "discover", "survey"]
@@ -26,6 +28,7 @@ class Survey:
     found: list[Found]  # sorted by `file`
     in_cloud: list[Path]  # files that are still there, but that opening would download
     passed_over: Counter[str]  # media that are not read, by kind
+    companions: list[Path]  # the raw files and masks that go with pictures
 
     @property
     def remark(self) -> str:
@@ -52,9 +55,17 @@ def survey(images: Images) -> Survey:
     walk = Walk()
     for source in _sources(images):
         _search(source, walk)
-    found = _named_apart(walk.pictures())
+    found, companions = _without_companions(walk)
+    found = _named_apart(found)
     found.sort(key=attrgetter("file"))
-    return Survey(found, walk.in_cloud, walk.passed_over)
+    return Survey(found, walk.in_cloud, walk.passed_over, companions)
+
+
+def prefix_of(parts: Sequence[str]) -> str:
+    """Folders as the start of a picture's name. A Windows drive becomes a folder, so that the name stays relative."""
+    if parts and parts[0].endswith(("\\", "/")):
+        parts = [*re.findall(r"[^\\/:?]+", parts[0]), *parts[1:]]
+    return "".join(f"{readable_name(name)}/" for name in parts)
 
 
 def _sources(images: Images) -> list[str | os.PathLike[str]]:
@@ -83,6 +94,20 @@ def _search(source: str | os.PathLike[str], walk: Walk) -> None:
         raise PictreeError(printable(f"Cannot read {source}: {error.strerror}.")) from None
 
 
+def _without_companions(walk: Walk) -> tuple[list[Found], list[Path]]:
+    """A raw file goes with the JPEG of the same shot, and a mask with its picture."""
+    pictures = walk.pictures()
+    locations, found = list(pictures), list(pictures.values())
+    twins, masks = find_raw_twins(locations), find_masks(locations)
+    for raw in sorted(twins, key=locations.__getitem__):
+        found[twins[raw]].raws += (found[raw].path,)
+    walk.passed_over.update(mask.kind for mask in masks.values())
+    apart = twins.keys() | masks.keys()
+    return [picture for index, picture in enumerate(found) if index not in apart], [
+        found[index].path for index in apart
+    ]
+
+
 def _plural(kind: str) -> str:
     """Of "video" or "file stored only in the cloud": the noun ends where its description begins."""
     return re.sub(r"(?= (?:in|inside|stored) )|$", "s", kind, count=1)
@@ -95,7 +120,7 @@ def _named_apart(found: list[Found]) -> list[Found]:
     folders = {picture.folder for picture in found}
     levels = zip(*(folder.parts for folder in folders), strict=False)
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-    prefixes = {folder: "".join(f"{readable_name(part)}/" for part in folder.parts[shared:]) for folder in folders}
+    prefixes = {folder: prefix_of(folder.parts[shared:]) for folder in folders}
     named: dict[str, Found] = {}
     for picture in sorted(found, key=lambda picture: picture.file != picture.relative):
         file = wanted = prefixes[picture.folder] + picture.file

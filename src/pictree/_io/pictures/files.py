@@ -76,6 +76,17 @@ def list_files(folder: Path, endings: tuple[str, ...] = ("",)) -> list[str]:
         return []
 
 
+def list_folders(folder: Path) -> list[str]:
+    """The sorted names of the folders in `folder`."""
+    try:
+        if inside := _inside(folder / "any"):
+            return sorted(inside[0].subfolders.get(inside[1].rpartition("/")[0], ()))
+        with os.scandir(folder) as entries:
+            return sorted(entry.name for entry in entries if entry.is_dir())
+    except (OSError, ArchiveError):
+        return []
+
+
 def file_exists(location: Path) -> bool:
     """Whether there is a file that can be opened without downloading it."""
     try:

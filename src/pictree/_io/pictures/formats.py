@@ -36,8 +36,8 @@ UNREAD_KINDS = {
 }
 # Files that often lie among pictures. Only a file with none of the suffixes above or these is opened to see what it is.
 OTHER_SUFFIXES = _suffixes(
-    "aae caption cls css csv db doc docx dop gpx gz htm html ini js json jsonl log lrcat lrv md npy npz parquet pp3 "
-    "pptx prj pt py safetensors tfw thm toml tsv txt xls xlsx xml xmp yaml yml"
+    "aae caption cls cof cop cos cot css csv db doc docx dop gpx gz htm html ini js json jsonl log lrcat lrv md "
+    "npy npz parquet pp3 pptx prj pt py safetensors tfw thm toml tsv txt xls xlsx xml xmp yaml yml"
 )
 
 # Groups are named as Pillow names the formats. AVIF is a kind of HEIF, and CR2 a kind of TIFF, so they come first.
@@ -67,6 +67,10 @@ def format_of(head: bytes) -> str | None:
 def suffix_of(name: str) -> str:
     dot = name.rfind(".")
     return name[dot:].lower() if dot > name.rfind("/") else ""
+
+
+def stem_of(name: str) -> str:
+    return name[: len(name) - len(suffix_of(name))]
 
 
 def is_archive(name: str) -> bool:

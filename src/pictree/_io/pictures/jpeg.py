@@ -1,4 +1,4 @@
-"""Short cuts for large JPEGs that are wanted small. Even at an eighth of its size, libjpeg unpacks a whole file."""
+"""Short cuts for large JPEGs that are wanted small, as libjpeg unpacks a whole file at any scale, and a missing end."""
 
 import io
 import re
@@ -6,7 +6,9 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops
+
+from pictree._io.pictures.budget import DECODING
 
 _BASELINE_FRAME, _END_OF_IMAGE, _START_OF_SCAN, _QUANTISERS = 0xC0, 0xD9, 0xDA, 0xDB
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # not a stuffed byte, a restart or padding
@@ -29,6 +31,15 @@ def small_jpeg(opened: Image.Image, file: BinaryIO, at_least: int) -> Image.Imag
                 return preview
     opened.draft(None, (at_least, at_least))
     return opened
+
+
+def with_end_marker(jpeg: bytes) -> bytes | None:
+    """A JPEG that lacks only its end marker, with that added. If more is missing, what follows changes its pixels."""
+    noise = b"".join(bytes(range(181, 255)) + bytes([0xFF, restart]) for restart in range(0xD0, 0xD8))
+    first, second = _open(jpeg + b"\xff\xd9"), _open(jpeg + noise + b"\xff\xd9")
+    with DECODING.reserve(20 * first.width * first.height), suppress(OSError):
+        return jpeg + b"\xff\xd9" if ImageChops.difference(first, second).getbbox() is None else None
+    return None
 
 
 def _preview(file: BinaryIO, at_least: int) -> Image.Image | None:

@@ -24,7 +24,7 @@ from pictree._io.pictures.budget import DECODING, TOO_MANY_PIXELS, check_size
 from pictree._io.pictures.display import Loaded, from_channels, shown
 from pictree._io.pictures.files import Unreadable, open_file
 from pictree._io.pictures.formats import HEAD_BYTES, format_of
-from pictree._io.pictures.jpeg import small_jpeg
+from pictree._io.pictures.jpeg import small_jpeg, with_end_marker
 from pictree._io.pictures.jpegxl import jpegxl_metadata, load_jpegxl
 from pictree._io.pictures.raw import load_raw, raw_metadata
 from pictree._records.pictures import Pictures
@@ -54,7 +54,13 @@ def load_picture(source: Path | bytes, at_least: int | None = None) -> Loaded:
             raise Unreadable("damaged or unsupported camera raw file")
         if page and tiff.is_scientific(page):
             return tiff.load_scientific(page, at_least)
-        return _load_with_pillow(file, kind, at_least)
+        try:
+            return _load_with_pillow(tiff.for_pillow(file) if kind == "TIFF" else file, kind, at_least)
+        except OSError:
+            file.seek(0)
+            if kind != "JPEG" or not (ended := with_end_marker(file.read())):
+                raise
+            return _load_with_pillow(io.BytesIO(ended), kind, at_least)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -83,7 +89,7 @@ def open_picture(file: BinaryIO) -> Iterator[Image.Image]:
         image = None
         if kind == "TIFF":
             with suppress(UnidentifiedImageError):
-                image = Image.open(file, formats=[kind])
+                image = Image.open(file := tiff.for_pillow(file), formats=[kind])
         if kind in ("TIFF", "RAW"):
             yield image or raw_metadata(file)
         else:

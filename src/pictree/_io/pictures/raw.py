@@ -14,7 +14,7 @@ from pictree._io.pictures.display import Loaded, from_samples, shown
 
 _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's, by LibRaw's `flip`
 _BYTES_A_PIXEL = 8
-_HEAD_BYTES = 1 << 20  # which hold the metadata
+_EXIF_BYTES, _HEAD_BYTES = 1 << 17, 1 << 20  # which hold the EXIF, and all the metadata
 _JPEG = re.compile(rb"\xff\xd8\xff[\xc0\xc4\xdb\xe0-\xef\xfe]")
 _XMP = re.compile(rb"<x:xmpmeta.*?</x:xmpmeta>|<x:xmpmeta.*", re.DOTALL)
 _MOST_JPEGS = 20
@@ -22,7 +22,7 @@ _LOSSLESS_FRAME = b"\xff\xc3"  # marks the sensor's own data
 
 
 def load_raw(file: BinaryIO, at_least: int | None) -> Loaded | None:
-    """A file without a preview is developed. None if neither LibRaw knows it nor a JPEG is inside."""
+    """One without a usable preview is developed. None if neither LibRaw knows it nor a JPEG is inside."""
     rawpy = library("rawpy")
     file.seek(0)
     data = file.read()
@@ -31,7 +31,7 @@ def load_raw(file: BinaryIO, at_least: int | None) -> Loaded | None:
         sizes = raw.sizes
         check_size(sizes.raw_width, sizes.raw_height)
         orientation, sensor = _ORIENTATIONS[sizes.flip & 7], (sizes.width, sizes.height)
-        with suppress(rawpy.LibRawError, OSError):
+        with suppress(rawpy.LibRawError, OSError, NotImplementedError):  # the last for a preview in H.265
             return _previewed(_preview(raw), at_least, orientation, sensor)
         with DECODING.reserve(_BYTES_A_PIXEL * sizes.raw_width * sizes.raw_height):
             pixels = raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0)
@@ -39,19 +39,23 @@ def load_raw(file: BinaryIO, at_least: int | None) -> Loaded | None:
                 Image.fromarray(pixels) if pixels.shape[2] == 3 else from_samples(pixels), at_least, orientation, sensor
             )
     if preview := _largest_jpeg(data):  # of a camera that is newer than LibRaw
-        orientation = raw_metadata(io.BytesIO(data)).getexif().get(ExifTags.Base.Orientation, 1)
+        orientation = raw_exif(io.BytesIO(data)).get(ExifTags.Base.Orientation, 1)
         return _previewed(preview, at_least, orientation, preview.size)
     return None
 
 
-def raw_metadata(file: BinaryIO) -> Image.Image:
+def raw_exif(file: BinaryIO) -> Image.Exif:
+    return raw_metadata(file, _EXIF_BYTES).getexif()
+
+
+def raw_metadata(file: BinaryIO, head_bytes: int = _HEAD_BYTES) -> Image.Image:
     """An image, perhaps blank, with the EXIF and XMP of a raw file or of any other TIFF."""
     file.seek(0)
-    head, carrier = file.read(_HEAD_BYTES), Image.new("L", (1, 1))
+    head, carrier = file.read(head_bytes), Image.new("L", (1, 1))
     exif = carrier.getexif()
     if head.startswith(b"FUJIFILM"):
         file.seek(int.from_bytes(head[84:88]))
-        return Image.open(io.BytesIO(file.read(_HEAD_BYTES)), formats=["JPEG"])
+        return Image.open(io.BytesIO(file.read(head_bytes)), formats=["JPEG"])
     if head[4:8] == b"ftyp":  # CR3 has a box for each of EXIF's directories
         targets = {b"CMT1": exif, b"CMT2": exif.get_ifd(ExifTags.IFD.Exif), b"CMT4": exif.get_ifd(ExifTags.IFD.GPSInfo)}
         for box, target in targets.items():

@@ -1,5 +1,6 @@
 """The TIFFs of science and mapping, which Pillow cannot read or reads wrongly: deep, floating-point, many-banded."""
 
+import io
 import math
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +15,9 @@ from pictree._io.pictures.display import Loaded, from_samples, shown
 
 _TAG = ExifTags.Base
 _NO_DATA_TAG = 42113  # GDAL's
-_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
+_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _YCBCR = 0, 1, 2, 6
+_JPEG = 7  # among compressions
+_DESCRIPTIVE = (_TAG.Make, _TAG.Model, _TAG.Orientation, _TAG.XMLPacket, _TAG.Rating, _TAG.IPTCNAA, _TAG.XPKeywords)
 _SENSOR = (32803, 34892)  # the photometric interpretations of raw files
 _ALPHA = (1, 2)  # among extra samples
 _PILLOW_COMPRESSIONS = (1, 2, 3, 4, 5, 6, 7, 8, 32773, 32946)  # none, fax, LZW, JPEG, deflate and PackBits
@@ -50,6 +53,30 @@ def is_scientific(page: Any) -> bool:
         or page.compression not in _PILLOW_COMPRESSIONS
         or _NO_DATA_TAG in page.tags
     )
+
+
+def for_pillow(file: BinaryIO) -> BinaryIO:
+    """Pillow takes a big-endian BigTIFF for a plain one, so its first page is written again as that."""
+    file.seek(0)
+    if file.read(4) != b"MM\0+":
+        return file
+    file.seek(0)
+    page, plain = first_page(file), io.BytesIO()
+    check_size(page.imagewidth, page.imagelength, page.nbytes)
+    kept = [tag.astuple() for tag in page.tags if tag.code in _DESCRIPTIVE]
+    decoded_as_rgb = page.photometric == _YCBCR and page.compression == _JPEG
+    with DECODING.reserve(2 * page.nbytes):
+        library("tifffile").imwrite(
+            plain,
+            page.asarray(maxworkers=1),
+            byteorder=">",
+            photometric=_RGB if decoded_as_rgb else page.photometric,
+            planarconfig=page.planarconfig if page.samplesperpixel > 1 else None,
+            extrasamples=page.extrasamples or None,
+            colormap=page.colormap,
+            extratags=kept,
+        )
+    return plain
 
 
 def load_scientific(page: Any, at_least: int | None) -> Loaded:

@@ -17,11 +17,9 @@ from pictree._io.limits import MAX_NESTING
 from pictree._io.pictures.archives import ArchiveError, open_archive
 from pictree._io.pictures.files import Unreadable, is_placeholder, open_file
 from pictree._io.pictures.formats import (
-    DEVELOPED_SUFFIXES,
     HEAD_BYTES,
     OTHER_SUFFIXES,
     PICTURE_SUFFIXES,
-    RAW_SUFFIXES,
     UNREAD_KINDS,
     format_of,
     is_archive,
@@ -32,7 +30,17 @@ MODEL_MARK = "pictree.json"
 _IN_CLOUD = "file stored only in the cloud"
 _PACKAGE = "photo library package"
 
-_SYSTEM_FOLDERS = frozenset({"__macosx", "@eadir", "#recycle", "$recycle.bin", "system volume information"})
+# The bins, snapshots and thumbnails of systems, of a NAS and of sync programs, where those are not hidden.
+_SYSTEM_FOLDER = re.compile(
+    r"(?i)__macosx|system volume information|\$recycle\.bin|recycler|lost\+found|network trash folder|_gsdata_"
+    r"|[#@]recycle(?:\.bin)?|[#@~]snapshots?|@recently-snapshot|@sharesnap|@gmt-[\d.-]+|@eadir|@__thumb|@transcode"
+    r"|@tmp|@syno\w+|files_trashbin|files_versions"
+)
+# Apple's resource forks, Android's bin, editors' backups, and downloads that have not ended.
+_NO_FILE_OF_THE_USERS = re.compile(
+    r"(?i)^\.(?:_|trashed-|pending-)|\.\w+_(?:original|exiftool_tmp)$|~$"
+    r"|\.(?:bak\d*|backup|orig|original|old|tmp|temp|part|partial|crdownload|!sync)$"
+)
 _PACKAGES = (".photoslibrary", ".photolibrary", ".aplibrary", ".lrdata", ".lrlibrary", ".cocatalog")
 _IN_PACKAGE = f"(?i).*?(?:{'|'.join(map(re.escape, _PACKAGES))})/"
 _ORIGINALS = ("originals", "masters")  # the folders of a package that hold no previews
@@ -49,7 +57,7 @@ class Found:
     relative: str  # inside `folder`, as the system spells it: bytes that are not UTF-8 are lone surrogates
     size: int = 0  # in bytes
     modified: int = 0  # in nanoseconds; a member has its archive's time
-    raw: str = ""  # the name of the camera's raw file that lies beside this picture and is the same one
+    raws: tuple[Path, ...] = ()  # the locations of the camera's raw files of the same shot
 
     @property
     def path(self) -> Path:
@@ -66,7 +74,6 @@ class Walk:
         self._found: dict[str, Found] = {}
         self._through_links: dict[str, Found] = {}  # below a link to a folder
         self._links: list[str] = []
-        self._raws: list[str] = []
 
     def add_file(self, folder: Path, name: str) -> None:
         """A file that the user names is taken for a picture, so that the loader can say why it is none."""
@@ -106,19 +113,12 @@ class Walk:
                 for entry in sorted(self._add_entries(root, prefix, entries), key=_NAME):
                     (links if entry.is_symlink() else folders).append(f"{prefix}{entry.name}/")
 
-    def pictures(self) -> list[Found]:
-        """Less the links to listed files, and the raw files that have a JPEG beside them."""
+    def pictures(self) -> dict[str, Found]:
+        """By their real paths, less the links to listed files."""
         found = self._through_links | self._found if self._through_links else self._found
         for link in [link for link in self._links if any(target in found for target in _targets(link))]:
             found.pop(link, None)
-        if self._raws:
-            developed = {
-                _stem(real): picture for real, picture in found.items() if suffix_of(real) in DEVELOPED_SUFFIXES
-            }
-            for real in sorted(set(self._raws) & found.keys()):
-                if twin := developed.get(_stem(real)):
-                    twin.raw = found.pop(real).relative.rpartition("/")[2]
-        return list(found.values())
+        return found
 
     def _add_entries(self, root: Path, prefix: str, entries: list[os.DirEntry[str]]) -> Iterator[os.DirEntry[str]]:
         """Take the files of one folder, and yield the folders to enter."""
@@ -197,7 +197,7 @@ class Walk:
     def _may_be_wanted(self, path: str, name: str) -> bool:
         """Whether a file may be a picture or an archive, by its name. Counts the media that are neither."""
         suffix = suffix_of(name)
-        if name.startswith("._"):
+        if _NO_FILE_OF_THE_USERS.search(name):
             return False
         if suffix in UNREAD_KINDS:
             self.passed_over[UNREAD_KINDS[suffix]] += 1
@@ -215,8 +215,6 @@ class Walk:
     def _keep(self, found: dict[str, Found], real: str, root: Path, relative: str, size: int, modified: int) -> None:
         if real not in found:
             found[real] = Found(readable_name(relative), root, relative, size, modified)
-            if relative[-4:].lower() in RAW_SUFFIXES:
-                self._raws.append(real)
 
 
 def _identity(folder: Path) -> tuple[int, int] | Path:
@@ -225,7 +223,7 @@ def _identity(folder: Path) -> tuple[int, int] | Path:
 
 
 def _is_hidden(folder: str) -> bool:
-    return folder.startswith(".") or folder.lower() in _SYSTEM_FOLDERS
+    return folder.startswith(".") or bool(_SYSTEM_FOLDER.fullmatch(folder))
 
 
 def _holds_picture(location: Path) -> bool:
@@ -241,8 +239,4 @@ def _targets(link: str) -> Iterator[str]:
         for _ in range(_MOST_LINK_STEPS):
             path = path.parent / path.readlink()
             path = path.parent.resolve() / path.name
-            yield str(path)
-
-
-def _stem(path: str) -> str:
-    return path[: path.rfind(".")].lower()
+            yield str(path).removeprefix("\\\\?\\")  # which Windows puts before a link's target

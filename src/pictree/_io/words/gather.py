@@ -12,16 +12,20 @@ from pictree._core.checks import as_path
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._core.run import Run
-from pictree._io.datasets.folders import read_folders
+from pictree._core.text import fold
+from pictree._io.datasets.boxes import BoxReader, CocoFiles, has_boxes, listed_splits
+from pictree._io.datasets.companions import sidecars_of
+from pictree._io.datasets.folders import read_folders, split_of
 from pictree._io.encoding import readable_name
 from pictree._io.limits import MAX_WORDS_FILE_BYTES
 from pictree._io.matching import Matches, a_few, check_some_match, match_names, matcher
 from pictree._io.metadata.embedded import read_embedded
-from pictree._io.metadata.record import Metadata
-from pictree._io.metadata.sidecars import SIDECAR_ENDINGS, pair_sidecars, read_sidecar
+from pictree._io.metadata.record import PLACE_NAMES, Metadata
+from pictree._io.metadata.sidecars import read_sidecar
 from pictree._io.pictures.discover import Found
 from pictree._io.pictures.files import Unreadable, list_files, open_file, read_file
 from pictree._io.tables.reader import read_table
+from pictree._io.words.annotations import as_records
 from pictree._io.words.listing import Entry, faults_named, listing_name, open_listing, read_entries
 from pictree._io.words.text import one_spelling
 from pictree._records.columns import Column
@@ -30,6 +34,7 @@ from pictree._records.columns import Column
 # have names that could be a subject's on a folder.
 SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 LISTED_SPLITS = SPLITS | {"training": "train", "dev": "val", "testing": "test"}
+FACTS = ("taken", "latitude", "longitude", "camera", "rating", *PLACE_NAMES)  # columns from a file or its sidecars
 MAX_TAG_LENGTH = 1_000
 MAX_PICTURE_WORDS = 10_000  # different words of one picture, from one source
 MAX_WORDS = 1_000_000  # different words in all
@@ -53,6 +58,7 @@ class WordChoice:
 @dataclass(frozen=True)
 class Gathered:
     words: list[list[str]]  # distinct, for each picture
+    file_words: list[list[str]]  # those of them that only the picture's file or its sidecars have
     columns: dict[str, Column]  # only those that are known for some picture
 
 
@@ -61,20 +67,20 @@ def gather(found: Sequence[Found], choice: WordChoice, run: Run) -> Gathered:
     sources = _Sources(found, choice, run)
     if choice.table is not None:
         sources.add_named()
-    sources.add_from_folders()
+    sources.add_tables()
+    sources.add_sidecars()
     sources.add_embedded()
     sources.add_folder_names()
+    sources.faults = list(dict.fromkeys(sources.faults))  # a sidecar may serve two pictures
     for fault in sources.faults[:_NAMED_FAULTS]:
         run.progress.warn(fault)
     if len(sources.faults) > _NAMED_FAULTS:
         run.progress.warn(f"{len(sources.faults) - _NAMED_FAULTS} more files have words that could not be used.")
-    words, blank = sources.listed, Metadata()
-    for index, own in sources.stored.items():
-        words[index] += own.words()
+    facts = [sources.stored[index] for index in range(len(found))]
+    words = one_spelling(listed + own.words() for listed, own in zip(sources.listed, facts, strict=True))
     if len({word for own in words for word in own}) > MAX_WORDS:
         raise PictreeError(f"The pictures have more different words than the limit of {MAX_WORDS:,}.")
     run.progress.say(f"Found words for {sum(map(bool, words))} of {len(found)} pictures.")
-    facts = [sources.stored.get(index, blank) for index in range(len(found))]
     columns = {
         "split": Column.of_texts(sources.splits),
         "taken": Column.of_times([own.taken for own in facts]),
@@ -82,8 +88,10 @@ def gather(found: Sequence[Found], choice: WordChoice, run: Run) -> Gathered:
         "longitude": Column.of_numbers([own.place and own.place[1] for own in facts]),
         "camera": Column.of_texts([own.camera for own in facts]),
         "rating": Column.of_numbers([own.rating for own in facts]),
+        **{name: Column.of_texts([own.place_names.get(name) for own in facts]) for name in PLACE_NAMES},
     }
-    return Gathered(one_spelling(words), {name: column for name, column in columns.items() if column.known.any()})
+    in_files = [own[len({*map(fold, listed)}) :] for own, listed in zip(words, sources.listed, strict=True)]
+    return Gathered(words, in_files, {name: column for name, column in columns.items() if column.known.any()})
 
 
 class _Sources:
@@ -119,27 +127,37 @@ class _Sources:
         for line in self._unmatched(matches, label):
             self.run.progress.warn(line)
 
-    def add_from_folders(self) -> None:
-        """Sidecars and metadata files, from one listing of each folder that has pictures in it or below it."""
+    def add_tables(self) -> None:
+        """The metadata files of each folder that has pictures in it or below it, and the annotations of a data set."""
         below: dict[tuple[Path, str], list[int]] = defaultdict(list)
+        coco: dict[tuple[Path, Path], list[int]] = defaultdict(list)
+        near = CocoFiles()
         for (root, prefix), pictures in self.inside.items():
             for cut in [0, *(at + 1 for at, sign in enumerate(prefix) if sign == "/")]:
                 below[root, prefix[:cut]] += pictures
+            for file in near(root / prefix) if self.choice.table is None else ():
+                if file.is_relative_to(root) and has_boxes(file):
+                    coco[root, file] += pictures
+            if splits := listed_splits(root / prefix):
+                for index in pictures:
+                    self.splits[index] = self.splits[index] or splits.get(self.found[index].path.stem)
         for (root, prefix), pictures in below.items():
-            folder = root / prefix
-            files = list_files(folder, (*SIDECAR_ENDINGS, *_TABLES))
-            for name in files:
-                if name.lower() in _TABLES and not (self.named and (folder / name).resolve() == self.named.resolve()):
+            for name in list_files(root / prefix, _TABLES):
+                location = root / prefix / name
+                if name.lower() in _TABLES and not (self.named and location.resolve() == self.named.resolve()):
                     with self._warning_of(prefix + name):
-                        self._add_table(folder / name, prefix, sorted(pictures))
-            sidecars = [name for name in files if name.lower().endswith(SIDECAR_ENDINGS)]
-            here = ((self.found[index], index) for index in self.inside.get((root, prefix), ()))
-            names = ((name, index) for own, index in here for name in (own.relative[len(prefix) :], own.raw) if name)
-            for name, owners in pair_sidecars(names, sidecars):
-                with self._warning_of(prefix + name):
-                    sidecar = _checked(read_sidecar(folder / name))
-                    for index in owners:
-                        (self.last if name.lower().endswith(".json") else self.stored)[index].add(sidecar)
+                        self._add_table(location, prefix, sorted(pictures))
+        for (root, file), pictures in coco.items():
+            with self._warning_of(file.relative_to(root).as_posix()):
+                self._add_coco(file, sorted(pictures))
+
+    def add_sidecars(self) -> None:
+        boxes = BoxReader()
+        for index, locations in enumerate(sidecars_of(self.found)):
+            for location in locations:
+                with self._warning_of(_name_beside(self.found[index], location)):
+                    sidecar = _checked(read_sidecar(location, boxes))
+                    (self.last if location.suffix.lower() == ".json" else self.stored)[index].add(sidecar)
 
     def add_embedded(self) -> None:
         present = self._with_files()
@@ -171,11 +189,9 @@ class _Sources:
             self.splits = [split or own.split for split, own in zip(self.splits, folders, strict=False)]
         # Splits may also be given one by one, as `data/train data/test`.
         roots = list({root for root, _ in self.inside})
-        split_of = {
-            root: own.split for root, own in zip(roots, read_folders([f"{r.name}/" for r in roots]), strict=True)
-        }
+        given = dict(zip(roots, read_folders([f"{root.name}/" for root in roots]), strict=True))
         if len(roots) > 1 or self.choice.folder_words:
-            self.splits = [split or split_of[own.folder] for split, own in zip(self.splits, self.found, strict=True)]
+            self.splits = [split or given[own.folder].split for split, own in zip(self.splits, self.found, strict=True)]
         if self.choice.folder_words:
             for words, own in zip(self.listed, folders, strict=False):
                 words += own.words
@@ -189,6 +205,15 @@ class _Sources:
         matches = match_names((entry.name for entry in entries), local, location.parent)
         self._add(entries, matches, pictures)
         self.faults += self._unmatched(matches, printable(readable_name(prefix + location.name)))
+
+    def _add_coco(self, location: Path, pictures: list[int]) -> None:
+        """A file such as `instances_val.json` also gives the split of the pictures that it lists."""
+        entries = read_entries(read_table(read_file(location, MAX_WORDS_FILE_BYTES), as_records)).entries
+        entries = [entry._replace(split=split_of(location.name) or "") for entry in entries]
+        _check_entries(entries)
+        self._add(
+            entries, match_names((entry.name for entry in entries), [self.found[at] for at in pictures]), pictures
+        )
 
     def _add(self, entries: list[Entry], matches: Matches, pictures: Sequence[int]) -> None:
         for name, words, split in entries:
@@ -214,6 +239,10 @@ class _Sources:
             few = a_few(matches.ambiguous)
             lines.append(f"In {label}, {count} {verb} ambiguous without folder or extension: {few}.")
         return lines
+
+
+def _name_beside(picture: Found, location: Path) -> str:
+    return readable_name(location.as_posix().removeprefix(f"{picture.folder.as_posix()}/"))
 
 
 def _checked(metadata: Metadata) -> Metadata:

@@ -11,10 +11,12 @@ from pictree._core.checks import as_path
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._core.text import clean
+from pictree._io.datasets.boxes import YAML_ENDINGS, boxes_below
 from pictree._io.encoding import readable_name
 from pictree._io.limits import MAX_WORDS_FILE_BYTES
 from pictree._io.matching import a_few
 from pictree._io.metadata.record import Metadata
+from pictree._io.pictures.formats import suffix_of
 from pictree._io.tables.files import read_limited
 from pictree._io.tables.json import table_of_mapping
 from pictree._io.tables.reader import is_frame, is_series, read_table, table_of_frame
@@ -40,14 +42,16 @@ class Listing:
 
 
 def open_listing(given: Any) -> Table:
-    """From the path of a file, a data frame, or a mapping from names to words."""
+    """From the path of a file or of a folder of boxes, a data frame, or a mapping from names to words."""
     if isinstance(given, Mapping) or is_series(given):
         return table_of_mapping(given)
     if is_frame(given):
         return table_of_frame(given)
     if not isinstance(given, str | os.PathLike):
         raise PictreeError("give the path of a file, a data frame, or a mapping from file names to words.")
-    return read_table(read_limited(as_path(given), MAX_WORDS_FILE_BYTES), as_records)
+    if (path := as_path(given)).is_dir() or suffix_of(path.name) in YAML_ENDINGS:
+        return table_of_mapping(boxes_below(path))
+    return read_table(read_limited(path, MAX_WORDS_FILE_BYTES), as_records)
 
 
 def listing_name(given: Any) -> str:

@@ -22,7 +22,9 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _SENTENCE_END = tuple(".!?。！？।")
 _QUOTE_PAIRS = ('""', "''", "“”", "„“", "«»")
 _CAMERA_CAPTION = re.compile(r"[A-Z ]*DIGITAL CAMERA|SONY DSC|SAMSUNG(?: CSC)?|DCIM[\\/\w.]*|default")
-_MARKUP = re.compile(r"</?(?:a|b|br|div|em|font|i|li|p|span|strong|u|ul)\b[^<>]*>", re.IGNORECASE)
+_INLINE = re.compile(r"(?i)</?(?:a|b|code|em|font|i|mark|small|span|strong|sub|sup|u)(?:\s[^<>]*)?>")
+# What ends a line, and the gap between two links.
+_BREAK = re.compile(r"(?i)</?(?:br|div|h[1-6]|hr|li|ol|p|td|tr|ul)(?:[\s/][^<>]*)?>|</(a|span)>\s*<\1(?:\s[^<>]*)?>")
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _HASHTAGS, _HASHTAG = re.compile(r"#\w+(?: +#\w+)+"), re.compile(r"\w+")
 _GUARDED = re.compile(r"'[=+\-@]")  # as spreadsheets and pictree's own CSV mark text
@@ -45,7 +47,10 @@ def split_description(text: str) -> list[str]:
 
 def split_tags(text: str) -> list[str]:
     """The tags of a list. Commas separate only where there is no `;` or `|`, so that a tag can hold one."""
-    text = without_markup(COLOUR_CODE.sub("", text), "\n").strip()
+    text = COLOUR_CODE.sub("", text)
+    if _BREAK.search(text):
+        return [tag for part in _BREAK.sub("\0", text).split("\0") for tag in split_tags(part)]
+    text = without_markup(text).strip()
     items = _HASHTAG.findall(text) if _HASHTAGS.fullmatch(text) else _bracketed(text)
     if items is None:
         items = _LIST_MARK.split(text) if _LIST_MARK.search(text) else _COMMA.split(text)
@@ -54,7 +59,7 @@ def split_tags(text: str) -> list[str]:
 
 def split_either(text: str) -> list[str]:
     """The words of text that does not say whether it is tags or a caption, decided line by line."""
-    lines = [line for line in map(str.strip, without_markup(text).splitlines()) if line]
+    lines = [line for line in map(str.strip, without_markup(_BREAK.sub("\n", text)).splitlines()) if line]
     words = []
     for line in lines:
         items = split_tags(line)
@@ -68,11 +73,11 @@ def split_either(text: str) -> list[str]:
     return words
 
 
-def without_markup(text: str, gap: str = " ") -> str:
+def without_markup(text: str) -> str:
     """Text as web tools export it, with `&amp;` for `&` and tags such as `<br>`."""
     if "<" not in text and "&" not in text:
         return text
-    return _ENTITY.sub(lambda match: _entity(match[0]), _MARKUP.sub(gap, text))
+    return _ENTITY.sub(lambda match: _entity(match[0]), _INLINE.sub("", _BREAK.sub(" ", text)))
 
 
 def one_spelling(words: Iterable[list[str]]) -> list[list[str]]:

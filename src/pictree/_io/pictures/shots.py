@@ -1,0 +1,127 @@
+"""Which raw files are the same shot as a JPEG. Names only suggest it, as cameras use them again."""
+
+import functools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import ExifTags
+
+from pictree._io.pictures.files import Unreadable, open_file
+from pictree._io.pictures.formats import DEVELOPED_SUFFIXES, RAW_SUFFIXES, stem_of, suffix_of
+from pictree._io.pictures.loader import load_picture, open_picture
+from pictree._io.pictures.raw import raw_exif
+
+_TAG = ExifTags.Base
+_DIGITS = re.compile(r"\d+")
+_FORMAT_FOLDER = re.compile(r"(?:raws?|jpe?gs?|hei[cf]|dng|nef|cr[23]|arw|raf|orf|rw2|originals?|exports?)(?:/|$)")
+_SECOND = timedelta(seconds=1)
+_MOST_DIFFERENCE = 12  # in mean levels, between two small renderings of one shot
+
+
+class _Name(NamedTuple):
+    folder: str
+    stem: str
+
+
+class _Shot(NamedTuple):
+    camera: str
+    time: datetime
+    fraction: str  # of a second, which tells the frames of a burst apart
+
+
+def find_raw_twins(locations: Sequence[str]) -> dict[int, int]:
+    """The index of the JPEG or HEIC for that of each raw file which has one: from the same camera, at the same time."""
+    raws = [index for index, location in enumerate(locations) if location[-4:].lower() in RAW_SUFFIXES]
+    if not raws:
+        return {}
+    developed = [index for index, location in enumerate(locations) if suffix_of(location) in DEVELOPED_SUFFIXES]
+    developed.sort(key=lambda index: (len(locations[index]), locations[index]))
+    names = {index: _name(locations[index]) for index in (*raws, *developed)}
+    shot = functools.cache(lambda index: _shot(Path(locations[index])))
+    twins: dict[int, int] = {}
+    # From the likeliest to the least, so that the files of a usual library are each opened once, or not at all.
+    for likeness in (_same_name, _same_stem, _same_number, _same_place):
+        wanted = {likeness(names[raw]) for raw in raws if raw not in twins}
+        taken = set(twins.values()) if likeness is _same_place else set()
+        near = [index for index in developed if index not in taken and likeness(names[index]) in wanted]
+        keys = {likeness(names[index]) for index in near}
+        left = [raw for raw in raws if raw not in twins and likeness(names[raw]) in keys]
+        at_time = defaultdict(list)
+        for index in filter(shot, near):
+            at_time[likeness(names[index]), *shot(index)[:2]].append(index)
+        frames = Counter(shot(raw) for raw in left)
+        for raw in filter(shot, left):
+            own, named_alike = shot(raw), likeness in (_same_name, _same_stem)
+            times = (own.time, own.time + _SECOND, own.time - _SECOND) if named_alike else (own.time,)
+            fitting = [
+                index
+                for time in times
+                for index in at_time[likeness(names[raw]), own.camera, time]
+                if named_alike or not _are_two_frames(names[raw], own, names[index], shot(index))
+            ]
+            if fitting and (likeness is not _same_place or len(fitting) == frames[own] == 1):
+                twins[raw] = fitting[0]
+    # Where a file has lost its EXIF, the one of the same name beside it is compared by what it shows.
+    beside = {names[index]: index for index in developed}
+    for raw in raws:
+        if raw not in twins and (twin := beside.get(names[raw])) is not None and not (shot(raw) and shot(twin)):
+            twins |= {raw: twin} if _look_alike(locations[raw], locations[twin]) else {}
+    return twins
+
+
+def _name(location: str) -> _Name:
+    folder, _, file = location.lower().replace("\\", "/").rpartition("/")
+    return _Name(folder, stem_of(file))
+
+
+def _same_name(name: _Name) -> object:
+    return name
+
+
+def _same_stem(name: _Name) -> object:
+    return name.stem
+
+
+def _same_number(name: _Name) -> object:
+    return max(_DIGITS.findall(name.stem), key=len, default=name.stem)
+
+
+def _same_place(name: _Name) -> object:
+    """`trip`, `trip/RAW` and `trip/JPG` are one place."""
+    return _FORMAT_FOLDER.sub("", name.folder).rstrip("/")
+
+
+def _are_two_frames(name: _Name, shot: _Shot, other_name: _Name, other: _Shot) -> bool:
+    """Whether two files of one second differ in its fraction, or in nothing but the numbers in their names."""
+    if shot.fraction and other.fraction and shot.fraction != other.fraction:
+        return True
+    return _DIGITS.sub("", name.stem) == _DIGITS.sub("", other_name.stem)
+
+
+def _shot(location: Path) -> _Shot | None:
+    try:
+        with open_file(location) as file:
+            if suffix_of(location.name) in RAW_SUFFIXES:
+                exif = raw_exif(file)
+            else:
+                with open_picture(file) as image:
+                    exif = image.getexif()
+            tags = exif.get_ifd(ExifTags.IFD.Exif)
+            time = tags.get(_TAG.DateTimeOriginal) or exif.get(_TAG.DateTimeOriginal) or exif[_TAG.DateTime]
+            camera, fraction = exif[_TAG.Model].strip("\0 ").casefold(), tags.get(_TAG.SubsecTimeOriginal, "")
+            return _Shot(camera, datetime(*map(int, _DIGITS.findall(time)[:6])), fraction.rstrip("\0 0"))  # type: ignore[arg-type]
+    except Exception:  # Pillow raises many types on damaged EXIF
+        return None
+
+
+def _look_alike(*locations: str) -> bool:
+    try:
+        first, second = (np.asarray(load_picture(Path(one), 32).image.resize((16, 16)), float) for one in locations)
+    except Unreadable:
+        return False
+    return bool(np.abs(first - second).mean() <= _MOST_DIFFERENCE and np.abs(first - second).mean() <= first.std() / 3)
