@@ -101,7 +101,7 @@ def test_place_names_are_columns_and_no_words(tmp_path):
     block = iptc([]) + b"\x1c\x02\x5a\0\x05K\xc3\xb6ln\x1c\x02\x65\0\x07Germany"
     shown = '<rdf:Bag><rdf:li ext:City="Lima"><ext:CountryName>Peru</ext:CountryName></rdf:li></rdf:Bag>'
     files = {
-        "a.jpg": with_segments(encoded(scene(), "JPEG"), (0xED, b"Photoshop 3.0\0" + photoshop(block)[16:])),
+        "a.jpg": with_segments(encoded(scene(), "JPEG"), (0xED, b"Photoshop 3.0\0" + photoshop(block)[18:])),
         **{"b.jpg": None, "b.xmp": described({"photoshop:State": "Utah", "photoshop:Country": "USA"})},
         **{"c.jpg": None, "c.xmp": described({"ext:LocationShown": shown})},
     }

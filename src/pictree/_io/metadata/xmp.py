@@ -77,9 +77,10 @@ def read_xmp(packet: bytes) -> Metadata:
     plain, lightroom, digikam = (
         [item for item in values[name] if not is_added(name, item, added)] for name in KEYWORD_LISTS
     )
-    # A keyword such as "AC/DC" has one level, which digiKam's list cannot show.
+    # A keyword such as "AC/DC" has one level, which digiKam's list can only show as "AC|DC".
     known = {*plain, *(item.replace("|", "/") for item in lightroom)}
-    paths = [item.split("|") for item in lightroom] + [item.split("/") for item in digikam if item not in known]
+    paths = [item.split("|") for item in lightroom]
+    paths += [[level.replace("|", "/") for level in item.split("/")] for item in digikam if item not in known]
     return Metadata(
         keywords=[*filter(None, map(clean, plain))],
         branches=[branch for path in paths if (branch := tuple(filter(None, map(clean, path))))],

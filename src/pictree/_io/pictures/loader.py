@@ -22,7 +22,7 @@ from pictree._io.limits import MAX_PIXELS
 from pictree._io.pictures import tiff
 from pictree._io.pictures.budget import DECODING, TOO_MANY_PIXELS, check_size
 from pictree._io.pictures.display import Loaded, from_channels, shown
-from pictree._io.pictures.files import Unreadable, open_file
+from pictree._io.pictures.files import Unreadable, open_file, read_file
 from pictree._io.pictures.formats import HEAD_BYTES, format_of
 from pictree._io.pictures.jpeg import small_jpeg, with_end_marker
 from pictree._io.pictures.jpegxl import jpegxl_metadata, load_jpegxl
@@ -57,8 +57,9 @@ def load_picture(source: Path | bytes, at_least: int | None = None) -> Loaded:
         try:
             return _load_with_pillow(tiff.for_pillow(file) if kind == "TIFF" else file, kind, at_least)
         except OSError:
-            file.seek(0)
-            if kind != "JPEG" or not (ended := with_end_marker(file.read())):
+            if kind != "JPEG":
+                raise
+            if not (ended := with_end_marker(source if isinstance(source, bytes) else read_file(source))):
                 raise
             return _load_with_pillow(io.BytesIO(ended), kind, at_least)
 
