@@ -35,6 +35,7 @@ def small_jpeg(opened: Image.Image, file: BinaryIO, at_least: int) -> Image.Imag
 
 def with_end_marker(jpeg: bytes) -> bytes | None:
     """A JPEG that lacks only its end marker, with that added. If more is missing, what follows changes its pixels."""
+    jpeg = jpeg.removesuffix(b"\xff")  # half of the marker
     noise = b"".join(bytes(range(181, 255)) + bytes([0xFF, restart]) for restart in range(0xD0, 0xD8))
     first, second = _open(jpeg + b"\xff\xd9"), _open(jpeg + noise + b"\xff\xd9")
     with DECODING.reserve(20 * first.width * first.height), suppress(OSError):

@@ -4,12 +4,11 @@ import ast
 import functools
 import html
 import re
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable
 from html.entities import html5
-
-import regex
 
 from pictree._core.text import COLOUR_CODE, clean, fold
 from pictree._io.words.stop_words import CHINESE_STOPS, STOP_WORDS
@@ -19,6 +18,8 @@ _CLITIC = re.compile(r"^(?:[cdjlmnst]|qu|dell|nell|sull|all|un)'(?=\w\w)|'(?:s|r
 _LIST_MARK = re.compile(r"[;|；\t\r\n]")
 _COMMA = re.compile("[,，、،]")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_HAN = "々-〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_HIRAGANA, _KATAKANA = "\u3041-\u3096\u309d-\u309f", "\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff\uff66-\uff9f"
 _SENTENCE_END = tuple(".!?。！？।")
 _QUOTE_PAIRS = ('""', "''", "“”", "„“", "«»")
 _CAMERA_CAPTION = re.compile(r"[A-Z ]*DIGITAL CAMERA|SONY DSC|SAMSUNG(?: CSC)?|DCIM[\\/\w.]*|default")
@@ -108,11 +109,12 @@ def _tokens(text: str) -> list[str]:
 
 
 @functools.cache
-def _any_script() -> "regex.Pattern[str]":
-    unspaced = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
-    word = rf"[[\p{{L}}\p{{N}}]--{unspaced}][[\p{{L}}\p{{N}}\p{{M}}\u200c\u200d]--{unspaced}]*"
-    pattern = r"(?P<han>\p{Han}+)|(?P<hiragana>\p{Hiragana}+)|[\p{Katakana}ー]+|" + f"{word}(?:['-]{word})*"
-    return regex.compile(pattern, regex.V1)
+def _any_script() -> re.Pattern[str]:
+    """Python's `\\w` lacks the marks of which the vowels of Indian scripts are made."""
+    marks = "".join(sign for sign in map(chr, range(0x300, 0x20000)) if unicodedata.category(sign)[0] == "M")
+    letter = f"[^\\W_{_HAN}{_HIRAGANA}{_KATAKANA}]"
+    word = f"{letter}(?:{letter}|[{marks}\u200c\u200d])*"
+    return re.compile(f"(?P<han>[{_HAN}]+)|(?P<hiragana>[{_HIRAGANA}]+)|[{_KATAKANA}]+|{word}(?:['-]{word})*")
 
 
 def _bracketed(text: str) -> list[str] | None:
