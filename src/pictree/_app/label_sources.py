@@ -16,6 +16,7 @@ from pictree._io.matching import a_few, check_some_match, match_names, matcher
 from pictree._io.pictures.discover import Found
 from pictree._io.words import labels as tables
 from pictree._io.words.listing import listing_name
+from pictree._io.words.text import joined_classes
 from pictree._records.contents import Contents
 from pictree._records.pictures import Pictures
 
@@ -52,6 +53,8 @@ def label_from(contents: Contents, source: LabelSource, run: Run) -> Contents:
         labels = _from_files(pictures, source.files, source.text or "")
     else:
         labels = read_sheet(pictures, source.table, source.file_column, source.label_column, run)
+    for line in joined_classes(labels.values()):
+        run.progress.warn(line)
     return label(contents, {int(pictures.ids[row]): text for row, text in labels.items()})
 
 

@@ -95,3 +95,16 @@ def test_predictions(table, true, saved):
 def test_faulty_predictions(table, message, saved):
     with pytest.raises(PictreeError, match=message):
         read_predictions(PICTURES, saved(table), None, None, None, Heard().run)
+
+
+def test_longer_classes_that_differ_by_case_are_one_and_that_is_said():
+    heard, table = Heard(), {f"{row}.jpg": label for row, label in enumerate(["Turkey", "turkey"] * 3)}
+    assert gather([Found(file, Path("absent"), file) for file in table], WordChoice(table), heard.run).words[0] == [
+        "turkey"
+    ]
+    assert heard.warned[0].startswith("Took 'Turkey' and 'turkey' as one class.")
+
+
+def test_class_numbers_in_any_spelling_are_equal(saved):
+    table = saved("file,prediction,label\nimg_007.jpg,1.200000e+01,12.0\nimg_012.jpg,NaN,007\n")
+    assert read_predictions(PICTURES, table, None, None, None, Heard().run) == ({0: "12"}, {0: "12", 1: "007"})

@@ -110,8 +110,11 @@ def _coco_files_in(folder: Path) -> list[Path]:
 
 def _class_names_in(folder: Path) -> dict[int, str]:
     for name in sorted(list_files(folder, _NAME_FILES), key=lambda name: not name.startswith("data")):
-        with suppress(PictreeError):  # any YAML file may lie here
+        try:
             return _numbered_names(folder / name)
+        except PictreeError:
+            if stem_of(name) == "data":  # any other YAML file may lie here
+                raise PictreeError(f"{name} does not list the classes as `names`, or is not valid YAML.") from None
     return {}
 
 
@@ -123,6 +126,6 @@ def _numbered_names(location: Path) -> dict[int, str]:
     try:
         names = yaml.load(text, yaml.BaseLoader)["names"]  # which makes only text, so a class may be called `no`
         pairs = enumerate(names) if isinstance(names, list) else names.items()
-        return {int(number): clean(name) for number, name in pairs}
+        return {int(number): clean(name) for number, name in pairs if clean(name)}
     except (yaml.YAMLError, RecursionError, KeyError, TypeError, ValueError, AttributeError):
         raise PictreeError("it is not a YAML file that lists the classes as `names`.") from None

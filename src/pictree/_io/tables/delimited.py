@@ -12,11 +12,14 @@ _DELIMITERS = "\t;,| "  # each is less likely to be plain text than those after 
 _LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 # Quoted text, a remark in brackets or a picture's name, in which no sign is a delimiter.
 _QUOTED = re.compile(r"^[^\t\"]*?\.[A-Za-z]{3,4}(?=[#\t;,| ])|\"[^\"]*\"|\([^()]*\)|\[[^\[\]]*\]|[\"']")
+_AFTER_NAME = re.compile(r"([^\t;,|]+)([\t;,|])")
 
 
 def read_delimited(text: str) -> Table:
     head = list(islice((line for line in _lines(text) if line.strip()), HEAD_ROWS))
     first = head[first_row([re.split(r"[\t;,|]", line[:10_000]) for line in head])] if head else ""
+    if (after_name := _AFTER_NAME.match(first)) and is_picture(after_name[1]):
+        return below_titles(_rows(text, after_name[2]), "line")
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_DELIMITERS)
     try:

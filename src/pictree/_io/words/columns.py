@@ -149,5 +149,5 @@ def _holds_words(sheet: Sheet, column: int) -> bool:
     """In a table without a header, a column is no words if it has only numbers, as a box has, or only splits."""
     texts = [text for text in sheet.texts(column) if text.strip()]
     if 2 * len(texts) <= len(sheet.rows):  # the tail of some lines' tags
-        return True
+        return bool(texts)
     return not all(map(_NUMBER.fullmatch, texts)) and not all(text.isalpha() and split_of(text) for text in texts)

@@ -27,7 +27,7 @@ from pictree._io.pictures.files import Unreadable, list_files, open_file, read_f
 from pictree._io.tables.reader import read_table
 from pictree._io.words.annotations import as_records
 from pictree._io.words.listing import Entry, faults_named, listing_name, open_listing, read_entries
-from pictree._io.words.text import one_spelling
+from pictree._io.words.text import joined_classes, one_spelling
 from pictree._records.columns import Column
 
 # The folders that are a split and not a word, each with the split's short name. A table's column of splits may also
@@ -71,6 +71,7 @@ def gather(found: Sequence[Found], choice: WordChoice, run: Run) -> Gathered:
     sources.add_sidecars()
     sources.add_embedded()
     sources.add_folder_names()
+    sources.faults += joined_classes(own[0] for own in sources.listed if len(own) == 1)
     sources.faults = list(dict.fromkeys(sources.faults))  # a sidecar may serve two pictures
     for fault in sources.faults[:_NAMED_FAULTS]:
         run.progress.warn(fault)

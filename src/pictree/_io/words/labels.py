@@ -1,5 +1,6 @@
 """Tables that give one label, or one prediction, for each of some pictures."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,10 +10,12 @@ from pictree._io.tables.table import cell_at, key_of, text_of
 from pictree._io.words.cells import cell_words
 from pictree._io.words.columns import Matcher, Sheet, choose_word_columns, fitted, flag_of, no_column, read_sheet
 from pictree._io.words.listing import faults_named, open_listing
-from pictree._io.words.text import split_tags, unquoted
+from pictree._io.words.text import split_tags, unquoted, without_markup
 
 Pairs = list[tuple[str, str]]  # each name as it is written, with its label
 
+_WHOLE_NUMBER = re.compile(r"\d+\.0+|\d(?:\.\d+)?[eE]\+0\d")  # a class, as pandas and NumPy write floats
+_GAPS = ("", "NaN", "nan", "#N/A", "<NA>")  # but a class may be called None
 _LABELS = (
     *("label", "labelname", "class", "classname", "category", "truelabel", "trueclass", "ytrue", "true", "truth"),
     *("groundtruth", "gt", "actual", "target", "labelid", "classid", "categoryid"),
@@ -96,6 +99,7 @@ def _labels(cell: Any) -> list[str]:
     text = text_of(cell)
     if isinstance(cell, list | tuple | dict) or text.startswith(('{"', '[{"')):
         return cell_words(cell, split_tags)
-    label = unquoted(clean(text))
-    whole = label.removesuffix(".0")  # as pandas writes whole numbers in a column that has a gap
-    return [whole if whole.isdecimal() else label] if label else []
+    label = unquoted(clean(without_markup(text)))
+    if _WHOLE_NUMBER.fullmatch(label) and float(label).is_integer():
+        return [text_of(float(label))]
+    return [] if label in _GAPS else [label]

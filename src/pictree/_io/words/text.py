@@ -6,7 +6,7 @@ import html
 import re
 import unicodedata
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from html.entities import html5
 
@@ -20,6 +20,7 @@ _COMMA = re.compile("[,，、،]")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _HAN = "々-〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _HIRAGANA, _KATAKANA = "\u3041-\u3096\u309d-\u309f", "\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff\uff66-\uff9f"
+_OFTEN = 3
 _SENTENCE_END = tuple(".!?。！？।")
 _QUOTE_PAIRS = ('""', "''", "“”", "„“", "«»")
 _CAMERA_CAPTION = re.compile(r"[A-Z ]*DIGITAL CAMERA|SONY DSC|SAMSUNG(?: CSC)?|DCIM[\\/\w.]*|default")
@@ -88,6 +89,16 @@ def one_spelling(words: Iterable[list[str]]) -> list[list[str]]:
     keys = {word: fold(word) for word in counts}
     chosen = {keys[word]: word for word in sorted(counts, key=lambda word: (counts[word], word))}
     return [list(dict.fromkeys(chosen[keys[word]] for word in own)) for own in lists]
+
+
+def joined_classes(labels: Iterable[str]) -> list[str]:
+    """A line for each class that is often spelled in two cases, as `Turkey` and `turkey` may have been meant as two."""
+    spellings = defaultdict(list)
+    for label, count in Counter(labels).most_common():
+        if count >= _OFTEN:
+            spellings[fold(label)].append(label)
+    told = "Took {!r} and {!r} as one class. If they are two, rename one, as case only tells single letters apart."
+    return [told.format(*own) for own in spellings.values() if len(own) > 1][:_OFTEN]
 
 
 def _entity(text: str) -> str:
