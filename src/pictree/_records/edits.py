@@ -41,6 +41,7 @@ class Edit:
     before: Before = field(default_factory=Before)
     from_folders: bool = False  # the labels are the names of folders, and `sync` keeps them so
     unsorted: str | None = None  # with that, the name of a folder that is no class
+    renamed: list[str] = field(default_factory=list)  # a class that a label edit renames, and its new name
 
 
 def latest_texts(history: list[Edit], kind: Kind) -> dict[int, str]:

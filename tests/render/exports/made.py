@@ -1,5 +1,6 @@
 """A small model with awkward names, built without fitting."""
 
+import hashlib
 from dataclasses import MISSING, fields
 
 import numpy as np
@@ -29,7 +30,7 @@ def model(folder, files=FILES, nodes=NODES, names=NAMES, on_disk=True):
         folders=[str(folder)],
         folder=np.full(count, 0 if on_disk else -1),
         relative=files,
-        digests=[""] * count,
+        digests=[hashlib.sha256(encoded(scene(8 + index, 8))).hexdigest() for index in range(count)],
         sizes=np.full((count, 2), 8),
         words=[["boat"] if node == 3 else [] for node in nodes],
         thumbnails=blobs,

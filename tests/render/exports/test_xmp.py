@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -27,8 +28,16 @@ LISTS = SUBJECT, HIERARCHY, DIGIKAM = "dc:subject", "lr:hierarchicalSubject", "d
 
 
 def bag(data, name):
-    (element,) = ElementTree.fromstring(data).iterfind(f".//{name}", NAMESPACES)
-    return [item.text for item in element[0]]
+    elements = ElementTree.fromstring(data).findall(f".//{name}", NAMESPACES)
+    assert len(elements) <= 1
+    return [item.text for element in elements for item in element[0]]
+
+
+def without(file, name, item):
+    """As a photo manager removes a keyword: from its own list alone."""
+    before, start, rest = file.read_text().partition(f"<{name}>")
+    file.write_text(before + start + rest.replace(f"<rdf:li>{item}</rdf:li>", "", 1))
+    assert item not in bag(file.read_bytes(), name)
 
 
 def export(contents, folder, heard=None, **options):
@@ -47,7 +56,7 @@ def test_a_sidecar_has_the_path_in_all_three_lists(tmp_path):
     assert [bag(made["a/1.png.xmp"], name) for name in LISTS] == [
         ["../x", leaf],
         [f"pictree|../x|{leaf}"],
-        [f"pictree/..-x/{leaf.replace('/', '-')}"],
+        [f"pictree/..|x/{leaf.replace('/', '|')}"],
     ]
     assert ElementTree.fromstring(made["a/1.png.xmp"]).findtext(".//{*}Path") == "1/3"
 
@@ -55,16 +64,10 @@ def test_a_sidecar_has_the_path_in_all_three_lists(tmp_path):
 def test_a_guess_stays_out_and_a_path_can_stop_at_its_subject(tmp_path):
     contents = model(tmp_path)
     export(contents, tmp_path)
-    assert bag(snapshot(tmp_path)["a/1.png.xmp"], HIERARCHY) == ["pictree|../x|node 3"]
+    assert bag(snapshot(tmp_path)["a/1.png.xmp"], HIERARCHY) == ["pictree|../x"]
     tree = replace(contents.tree, is_subject=np.array([False, True, True, False]))
     export(replace(contents, tree=tree), tmp_path, subjects=True)
     assert bag(snapshot(tmp_path)["a/1.png.xmp"], SUBJECT) == ["../x"]
-
-
-def test_a_plain_keyword_is_only_what_holds_for_the_whole_node(tmp_path):
-    names = [None, Name("mixed: bird, cup", "machine"), None, Name("bird: flamingo, pigeon", "machine")]
-    export(model(tmp_path, names=names), tmp_path)
-    assert bag(snapshot(tmp_path)["a/1.png.xmp"], SUBJECT) == ["bird (auto)"]
 
 
 def test_a_rare_word_is_not_spread_over_the_library(tmp_path, monkeypatch):
@@ -76,7 +79,7 @@ def test_a_rare_word_is_not_spread_over_the_library(tmp_path, monkeypatch):
     export(replace(contents, pictures=replace(contents.pictures, words=words)), tmp_path)
     made = snapshot(tmp_path)
     assert [bag(made[f"{file}.xmp"], HIERARCHY) for file in files] == [
-        ["pictree", "pictree tags|sea"] if row == 0 or 4 <= row < 18 else ["pictree"] for row in range(40)
+        ["pictree tags|sea"] if row == 0 or 4 <= row < 18 else [] for row in range(40)
     ]
 
 
@@ -108,25 +111,101 @@ def test_an_existing_sidecar_is_merged_into_and_keeps_what_is_the_users(tmp_path
     assert b'xmp:Rating="5" xmp:Label="two&#xA;lines"' in made[sidecar]
 
 
-def test_a_raw_files_sidecar_is_named_as_lightroom_expects(tmp_path):
-    contents = model(tmp_path, ["a.NEF", "b.cr2", "b.png", "c.dng"], [2] * 4, on_disk=False)
+def test_a_raw_file_gets_a_sidecar_for_darktable_and_one_for_lightroom(tmp_path):
+    contents = model(tmp_path, ["a.NEF", "b.cr2", "b.png", "c.dng", "d.CR2", "e.CR2"], [2] * 6, on_disk=False)
+    lay_out(tmp_path, {"d.xmp": packet(["theirs"]), "e.CR2.xmp": packet(["theirs"])})
     for _ in range(2):
         export(contents, tmp_path)
-    assert set(snapshot(tmp_path)) == {"a.xmp", "b.cr2.xmp", "b.png.xmp", "c.dng.xmp"}
+    made = snapshot(tmp_path)
+    assert set(made) == {"a.xmp", "a.NEF.xmp", "b.cr2.xmp", "b.png.xmp", "c.dng.xmp", "d.xmp", "e.CR2.xmp"}
+    assert all("pictree|=1+1" in bag(data, HIERARCHY) for data in made.values())
 
 
 def test_a_keyword_of_pictrees_that_the_user_takes_up_stays():
-    first = merged_packet(b"", Additions(["sea"], [["pictree", "sea"]], {}), Metadata())
+    first = merged_packet(b"", Additions(["sea"]), Metadata())
     taken_up = first.replace("<rdf:li>pictree/sea", "<rdf:li>sea</rdf:li><rdf:li>pictree/sea", 1)
-    second = merged_packet(taken_up.encode(), Additions([], [], {}), Metadata())
+    second = merged_packet(taken_up.encode(), Additions(), Metadata())
     assert [bag(second, name) for name in LISTS] == [["sea"]] * 3
+
+
+def two_folders(root):
+    """Each has an IMG_0001.jpg. The model calls the one in `b` by its plain name."""
+    for width, name in enumerate("ab", 20):
+        lay_out(root / name, {"IMG_0001.jpg": encoded(scene(width, 20), "JPEG", xmp=packet([name], [], f"In {name}"))})
+    lay_out(root / "b", {"only.jpg": encoded(scene(), "JPEG")})
+    contents = model(root, ["IMG_0001.jpg", "a/IMG_0001.jpg", "only.jpg"], [1, 2, 1], on_disk=False)
+    places = {"folder": np.array([0, 1, 0]), "relative": ["IMG_0001.jpg", "IMG_0001.jpg", "only.jpg"]}
+    return replace(contents, pictures=replace(contents.pictures, folders=[f"{root}/b", f"{root}/a"], **places))
+
+
+@pytest.mark.parametrize(("folder", "written"), [("a", "a"), ("b", "b"), (".", "ab")])
+def test_a_sidecar_never_gets_what_belongs_to_a_namesake(tmp_path, folder, written):
+    heard = Heard()
+    export(two_folders(tmp_path), tmp_path / folder, heard)
+    made = {name: read_xmp(data) for name, data in snapshot(tmp_path).items() if name.endswith("1.jpg.xmp")}
+    assert {name: (own.keywords, own.captions) for name, own in made.items()} == {
+        f"{name}/IMG_0001.jpg.xmp": ([name], [f"In {name}"]) for name in written
+    }
+    assert ("their own folder" in "".join(heard.warned)) == (folder != ".")
+
+
+def test_a_picture_that_the_model_lacks_gets_nothing_of_another(tmp_path):
+    contents, heard = model(tmp_path / "in"), Heard()
+    lay_out(tmp_path / "in", {"top.jpg": encoded(scene(), "JPEG"), "top.xmp": packet(["both"])})
+    lay_out(tmp_path / "other", {"top.png": encoded(scene()), "a/1.png": (tmp_path / "in/a/1.png").read_bytes()})
+    before = snapshot(tmp_path)
+    assert export(contents, tmp_path / "in") == 5 and export(contents, tmp_path / "other", heard) == 4
+    made = snapshot(tmp_path)
+    assert before.items() <= made.items() and "other/top.png.xmp" not in made and "other/a/1.png.xmp" in made
+
+
+@pytest.mark.parametrize("name", LISTS)
+def test_what_the_user_removes_in_a_photo_manager_stays_removed(tmp_path, name):
+    contents, sidecar = library(tmp_path), tmp_path / "iptc.tif.xmp"
+    export(contents, tmp_path)
+    theirs, ours = "oil &amp; gas", {SUBJECT: "boats", HIERARCHY: "pictree|boats", DIGIKAM: "pictree/boats"}[name]
+    without(sidecar, name, theirs)
+    without(sidecar, name, ours)
+    sidecar.write_text(re.sub("<dc:description>.*</dc:description>", "", sidecar.read_text()))
+    for _ in range(2):
+        export(contents, tmp_path)
+        assert bag(sidecar.read_bytes(), name) == [] and b"Tanks" not in sidecar.read_bytes()
+    sidecar.write_text(re.sub("<rdf:li>oil", "<rdf:li>new</rdf:li><rdf:li>oil", sidecar.read_text(), count=1))
+    export(named(contents, "ships"), tmp_path)
+    assert [item[-5:] for item in bag(sidecar.read_bytes(), name)] == ["new", "ships"]
+
+
+def test_a_list_that_immich_wrote_earlier_gains_none_of_the_pictures_keywords(tmp_path):
+    contents = library(tmp_path)
+    tags = packet([], ["Places/Rome"]).replace(b"hierarchicalSubject", b"TagsList")
+    lay_out(tmp_path, {"xmp.jpg.xmp": tags.replace(NAMESPACES["lr"].encode(), NAMESPACES["digiKam"].encode())})
+    for _ in range(2):
+        export(contents, tmp_path)
+        assert bag((tmp_path / "xmp.jpg.xmp").read_bytes(), DIGIKAM) == ["Places/Rome", "pictree/boats"]
+
+
+def test_withdrawing_leaves_only_what_is_the_users(tmp_path):
+    contents = library(tmp_path)
+    lay_out(tmp_path, {"two.png.xmp": THEIRS.encode("utf-16")})
+    before = snapshot(tmp_path)
+    export(contents, tmp_path)
+    edited = tmp_path / "xmp.jpg.xmp"
+    edited.write_text(edited.read_text().replace(">4<", ">5<"))
+    assert xmp.withdraw_xmp(contents, tmp_path, False, Heard().run) == 4
+    left = snapshot(tmp_path)
+    assert left.keys() == {*before, edited.name} and not any(b"boats" in data for data in left.values())
+    assert read_xmp(left[edited.name]).rating == 5 and bag(left["two.png.xmp"], SUBJECT) == ["Zoë", "=1+1"]
 
 
 def library(folder):
     """Keywords inside a picture as XMP and as IPTC, and in a sidecar that two pictures share."""
-    contents = model(folder, ["xmp.jpg", "iptc.tif", "two.jpg", "two.png"], [2, 2, 2, 1], [])
+    contents = model(
+        folder, ["xmp.jpg", "iptc.tif", "two.jpg", "two.png"], [2, 2, 2, 1], [None, None, Name("boats", "user")]
+    )
     inside = packet(["Rome", "AC/DC"], ["Places|Rome"], "By the river").replace(
-        b"<r:Description", b'<r:Description xmlns:a="http://ns.adobe.com/xap/1.0/" a:Rating="4" a:Label="Red"', 1
+        b"<r:Description",
+        b'<r:Description xmlns:a="http://ns.adobe.com/xap/1.0/" a:Rating="4" a:CreateDate="2020-01-01"',
+        1,
     )
     tiff = encoded(scene(), "TIFF", tiffinfo={33723: iptc([b"oil & gas"], b"Tanks"), 18246: 2})
     lay_out(folder, {"xmp.jpg": encoded(scene(), "JPEG", xmp=inside), "iptc.tif": tiff, "two.xmp": packet(["both"])})
@@ -140,8 +219,8 @@ def test_a_new_sidecar_hides_nothing(tmp_path, folder):
     export(contents, tmp_path / folder)
     made = snapshot(tmp_path / folder)
     assert before.items() <= snapshot(tmp_path / "in").items()
-    assert bag(made["xmp.jpg.xmp"], DIGIKAM) == ["Places/Rome", "AC/DC", "pictree/node 2"]
-    assert b'a:Label="Red"' in made["xmp.jpg.xmp"]
+    assert bag(made["xmp.jpg.xmp"], DIGIKAM) == ["Places/Rome", "AC|DC", "pictree/boats"]
+    assert b"CreateDate" not in made["xmp.jpg.xmp"]
     read = {name: read_xmp(data) for name, data in made.items() if name.count(".") == 2}
     assert {name: (own.keywords, own.captions, own.rating) for name, own in read.items()} == {
         "xmp.jpg.xmp": (["Rome", "AC/DC"], ["By the river"], 4),
@@ -160,9 +239,7 @@ def test_exiftool_reads_what_is_written(tmp_path):
     (read,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     assert [
         read[key] for key in ("Validate", "Subject", "HierarchicalSubject", "TagsList", "Description", "Rating")
-    ] == [
-        *("OK", ["oil & gas", "node 2"], ["oil & gas", "pictree|node 2"], ["oil & gas", "pictree/node 2"], "Tanks", 2)
-    ]
+    ] == [*("OK", ["oil & gas", "boats"], ["oil & gas", "pictree|boats"], ["oil & gas", "pictree/boats"], "Tanks", 2)]
 
 
 @pytest.mark.parametrize(
@@ -208,7 +285,7 @@ texts = st.text(st.sampled_from('<&>"|/{}] \x00\uffff\udce9\ufdd0') | st.charact
 @quick
 @given(st.lists(texts, min_size=1, max_size=3), st.lists(st.text("aé&</ ", max_size=4).map("u{}u".format), max_size=3))
 def test_any_name_gives_valid_xml_that_a_second_export_leaves_alike(levels, keywords):
-    additions = Additions(levels, [["pictree", *levels]], {"Path": "1"})
+    additions = Additions(levels, fields={"Path": "1"})
     first = merged_packet(packet(keywords), additions, Metadata()).encode()
     assert bag(first, HIERARCHY)[-1].count("|") == bag(first, DIGIKAM)[-1].count("/") == len(levels)
     assert set(read_xmp(first).words()) == set(read_xmp(packet(keywords)).words())

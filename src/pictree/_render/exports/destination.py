@@ -86,11 +86,11 @@ def put(target: Path, make: Callable[[Path], object]) -> None:
     """Have `make` create a file, then move it to `target`. A link that was there is replaced, not written through."""
     draft = target.with_name(draft_name(target))
     try:
-        _discard(draft)
+        discard(draft)
         make(draft)
         move_onto(draft, target)
     except BaseException:
-        _discard(draft)
+        discard(draft)
         raise
 
 
@@ -133,12 +133,12 @@ def _digest(file: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _discard(draft: Path) -> None:
+def discard(file: Path) -> None:
     try:
-        draft.unlink(missing_ok=True)
+        file.unlink(missing_ok=True)
     except PermissionError:  # Windows deletes no read-only file, such as the copy of a read-only picture
-        draft.chmod(stat.S_IWUSR)
-        draft.unlink()
+        file.chmod(stat.S_IWUSR)
+        file.unlink()
 
 
 def _cut(text: str, most_bytes: int) -> str:

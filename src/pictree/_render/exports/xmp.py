@@ -1,12 +1,12 @@
-"""XMP sidecars with each picture's path and suggested tags, for photo managers."""
+"""XMP sidecars with each picture's path and keywords, for photo managers."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import stat
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
@@ -17,19 +17,17 @@ from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._core.run import Run
 from pictree._core.text import fold
-from pictree._io.encoding import readable_name
 from pictree._io.limits import MAX_SIDECAR_BYTES
 from pictree._io.matching import a_few
 from pictree._io.metadata.embedded import read_embedded
-from pictree._io.metadata.record import TAGS_TOP, TREE_TOP, Metadata
-from pictree._io.metadata.sidecars import pair_sidecars
-from pictree._io.metadata.xmp import read_xmp
-from pictree._io.pictures.files import archive_of, list_files, open_file, read_file
-from pictree._io.pictures.formats import RAW_SUFFIXES, suffix_of
+from pictree._io.metadata.record import Metadata
+from pictree._io.metadata.xmp import NAMESPACES, packet_text, read_xmp
+from pictree._io.pictures.files import archive_of, open_file, read_file
 from pictree._records.contents import Contents, tree_of
 from pictree._records.pictures import Pictures
 from pictree._render.exports import destination as out
-from pictree._render.exports.xmp_packet import Additions, merged_packet
+from pictree._render.exports.xmp_packet import Additions, merged_packet, withdrawn_packet
+from pictree._render.exports.xmp_places import Sidecars, sidecars_of
 from pictree._render.names import mark, padded
 
 MOST_TAGS = 5
@@ -37,7 +35,9 @@ LEAST_PROBABILITY = 0.5
 LEAST_EXAMPLES = 3  # pictures that must have a word before it is suggested for others,
 MOST_SPREAD = 5  # and how many others it may go to for each of them
 _NAMED_FAULTS = 10
-_RAW = RAW_SUFFIXES - {".dng"}
+
+Change = Callable[[int, bytes | None, Metadata], bytes | None]
+"""From a picture's row, its packet and what that hides, to the new packet. None stands for no sidecar."""
 
 
 def export_xmp(
@@ -53,51 +53,68 @@ def export_xmp(
     `overwrite` also merges into a sidecar that is read-only or a link, `guesses` lets in the names that are guesses,
     and `subjects` ends each path at the picture's subject.
     """
-    pictures, root = contents.pictures, out.destination(folder)
-    additions, faults = _additions(contents, guesses, subjects, run), []
-    locations = [pictures.location(row) for row in range(len(pictures))]
+    additions = list(_additions(contents, guesses, subjects, run))
+
+    def merged(row: int, earlier: bytes | None, hidden: Metadata) -> bytes:
+        return merged_packet(earlier or b"", additions[row], hidden).encode()
+
+    return _rewrite(contents.pictures, folder, merged, overwrite, run)[0]
+
+
+def withdraw_xmp(contents: Contents, folder: str | os.PathLike[str], overwrite: bool, run: Run) -> int:
+    """Take pictree's keywords out, and delete the sidecars that it made for nothing else. Returns how many changed."""
+
+    def withdrawn(row: int, earlier: bytes | None, hidden: Metadata) -> bytes | None:
+        if earlier is None or NAMESPACES["pictree"] not in packet_text(earlier):
+            return earlier
+        text = withdrawn_packet(earlier, hidden)
+        return None if text is None else text.encode()
+
+    return _rewrite(contents.pictures, folder, withdrawn, overwrite, run)[1]
+
+
+def _rewrite(
+    pictures: Pictures, folder: str | os.PathLike[str], change: Change, overwrite: bool, run: Run
+) -> tuple[int, int]:
+    """Returns the number of pictures that were dealt with, and of the sidecars that changed."""
+    root, faults, changed = out.destination(folder), [], 0
     with out.writing(root):
-        defaults = _defaults(pictures, root)
-        packed = {row for row, default in enumerate(defaults) if archive_of(default)}
-        out.check_targets(root, [path for row, path in enumerate(defaults) if row not in packed], True, True)
-        targets = _sidecars([path.with_suffix("") for path in defaults], own_only=True)
-        defaults = _for_lightroom(defaults)
-        beside = _sidecars(locations, own_only=False)
+        sidecars = sidecars_of(pictures, root)
+        out.check_targets(root, [path for own in sidecars for path in own.targets], True, True)
         with run.progress.task("Writing sidecars", len(pictures)) as advance:
-            for row, added in enumerate(additions):
-                if row not in packed:
-                    try:
-                        _export(targets[row] or [defaults[row]], beside[row], locations[row], added, overwrite)
-                    except PictreeError as error:
-                        faults.append(printable(f"Wrote no keywords for {pictures.files[row]}: {error}"))
+            for row, own in enumerate(sidecars):
+                try:
+                    if own.targets:
+                        changed += _rewrite_one(own, pictures.location(row), partial(change, row), overwrite)
+                except PictreeError as error:
+                    faults.append(printable(f"Wrote no keywords for {pictures.files[row]}: {error}"))
                 advance(1)
     for fault in faults[:_NAMED_FAULTS]:
         run.progress.warn(fault)
     if len(faults) > _NAMED_FAULTS:
         run.progress.warn(f"{len(faults) - _NAMED_FAULTS:,} more pictures got no keywords.")
-    if packed:
-        run.progress.warn(f"No sidecar can lie beside the {counted(len(packed), 'picture')} in archives.")
+    obstacles = Counter(own.obstacle for own in sidecars if own.obstacle)
+    for obstacle, count in obstacles.items():
+        run.progress.warn(printable(f"Left out {counted(count, 'picture')} {obstacle}."))
+    locations = (pictures.location(row) if own.targets else None for row, own in enumerate(sidecars))
     if gone := [pictures.files[row] for row, location in enumerate(locations) if location and _is_gone(location)]:
         run.progress.warn(f"Cannot find {a_few(gone)}, so the keywords inside them are not in their sidecars.")
-    return len(pictures) - len(faults) - len(packed)
+    return len(pictures) - len(faults) - obstacles.total(), changed
 
 
 def _additions(contents: Contents, guesses: bool, subjects: bool, run: Run) -> Iterator[Additions]:
+    """A node without a name is left out of the path, as its number means nothing in a photo manager."""
     tree = tree_of(contents)
-    levels, keywords = [], []
-    for node, name in enumerate(padded(contents.node_names, len(tree.parent))):
-        shown = name if name and (guesses or not name.guess) else None
-        levels.append(shown.text + mark(shown) if shown else f"node {tree.ids[node]}")
-        keywords.append(shown.subject and shown.subject + mark(shown) if shown else levels[-1])
+    names = padded(contents.node_names, len(tree.parent))
+    levels = [name.text + mark(name) if name and (guesses or not name.guess) else "" for name in names]
     nodes, chances = tree.pictures.node, tree.pictures.probability
     if subjects:
         nodes = tree.subjects()[nodes]
         chances = chances if tree.pictures.subject_probability is None else tree.pictures.subject_probability
     for node, chance, tags in zip(nodes, chances, _suggested(contents, run), strict=True):
-        path = tree.shape.path(node)
         yield Additions(
-            keywords=[*filter(None, (keywords[step] for step in path)), *tags],
-            branches=[[TREE_TOP, *(levels[step] for step in path)], *([TAGS_TOP, tag] for tag in tags)],
+            path=list(dict.fromkeys(filter(None, (levels[step] for step in tree.shape.path(node))))),
+            tags=tags,
             fields={"Path": "/".join(map(str, tree.path(node))), "Probability": f"{chance:.4f}"},
         )
 
@@ -118,78 +135,44 @@ def _suggested(contents: Contents, run: Run) -> list[list[str]]:
     return suggested
 
 
-def _defaults(pictures: Pictures, root: Path) -> list[Path]:
-    """`root/FILE.xmp`, which is beside the picture when `root` is the pictures' folder."""
-    defaults = []
-    taken: dict[Path, set[str]] = defaultdict(set)
-    for file, relative in zip(pictures.files, pictures.relative, strict=True):
-        spelled = relative if readable_name(relative) == file else file
-        # Rows of --embeddings can have any name at all.
-        parts = spelled.replace("\0", "_").replace(os.sep, "/").split("/")
-        *above, name = ["_" if part == ".." or Path(part).drive else part for part in parts]
-        folder = root.joinpath(*above)
-        # Pictures whose names differ only in case are on a file system that tells them apart.
-        defaults.append(folder / out.free_name(name or "_", taken[folder], ".xmp", key=str))
-    return defaults
-
-
-def _for_lightroom(defaults: list[Path]) -> list[Path]:
-    """It reads sidecars only for raw files, and only as `a.xmp`."""
-    short = [path.with_suffix("").with_suffix(".xmp") if suffix_of(path.stem) in _RAW else path for path in defaults]
-    stems = Counter(path.parent / Path(path.stem).stem for path in defaults)
-    return [new if stems[new.with_suffix("")] == 1 else old for old, new in zip(defaults, short, strict=True)]
-
-
-def _sidecars(pictures: list[Path] | list[Path | None], own_only: bool) -> list[list[Path]]:
-    """The sidecars of each picture under either naming, `a.jpg.xmp` first.
-
-    With `own_only`, not an `a.xmp` that serves both `a.jpg` and `a.png`, as it cannot hold two places in the tree.
-    """
-    folders: dict[Path, list[tuple[str, int]]] = defaultdict(list)
-    for row, picture in enumerate(pictures):
-        if picture:
-            folders[picture.parent].append((picture.name, row))
-    sidecars: list[list[Path]] = [[] for _ in pictures]
-    for folder, named in folders.items():
-        # A sidecar that is only in the cloud counts too.
-        names = [path.name for path in folder.glob("*.[xX][mM][pP]")] or list_files(folder, (".xmp",))
-        for name, owners in pair_sidecars(named, names):
-            for row in owners if len(owners) == 1 or not own_only else []:
-                sidecars[row].append(folder / name)
-    return [sorted(own, key=lambda path: -len(path.name)) for own in sidecars]
-
-
-def _export(
-    targets: list[Path], beside: list[Path], location: Path | None, additions: Additions, overwrite: bool
-) -> None:
-    """A new sidecar starts as a copy of the packet that it would hide. If that cannot be read, none is written."""
-    packets, hidden = {}, Metadata()
-    for path in dict.fromkeys([*filter(os.path.lexists, targets), *beside]):
+def _rewrite_one(
+    sidecars: Sidecars, location: Path | None, change: Callable[[bytes | None, Metadata], bytes | None], overwrite: bool
+) -> int:
+    """Nothing is written if what a sidecar would hide cannot be read. Returns the number of sidecars that changed."""
+    packets, said = {}, {}
+    for path in dict.fromkeys([*filter(os.path.lexists, sidecars.targets), *sidecars.beside]):
         try:
             packets[path] = read_file(path, MAX_SIDECAR_BYTES)
-            hidden.add(read_xmp(packets[path]))
+            said[os.path.realpath(path)] = read_xmp(packets[path])
         except PictreeError as error:
             raise PictreeError(f"{path.name} is left as it is, as {str(error).rstrip('.')}.") from None
-    embedded = b""
+    inside = Metadata()
     if location and not _is_gone(location):
         try:
             with open_file(location) as file:
-                inside, embedded = read_embedded(file, _fail)
-            hidden.add(inside)
+                inside = read_embedded(file, _fail)[0]
         except PictreeError as error:
-            if not hidden.users_own().keywords:
+            if not any(one.users_own().keywords for one in said.values()):
                 raise PictreeError(f"a sidecar could hide what is inside it ({str(error).rstrip('.')}).") from None
-    for target in targets:
-        if target in packets and not overwrite and (target.is_symlink() or not target.stat().st_mode & stat.S_IWUSR):
-            raise PictreeError(f"{target.name} is left as it is, as it is a link or is read-only. See --overwrite.")
-        earlier = packets.get(target) or next(iter(packets.values()), b"") or embedded
+    hidden, changed, own = Metadata(), 0, {os.path.realpath(target) for target in sidecars.targets}
+    for other in [*(metadata for path, metadata in said.items() if path not in own), inside]:
+        hidden.add(other)
+    for target in sidecars.targets:
         try:
-            packet = merged_packet(earlier, additions, hidden).encode()
+            packet = change(packets.get(target), hidden)
         except PictreeError as error:
             raise PictreeError(f"{target.name} is left as it is, as {error}") from None
-        if packet != packets.get(target):
+        if packet == packets.get(target):
+            continue
+        if target in packets and not overwrite and (target.is_symlink() or not target.stat().st_mode & stat.S_IWUSR):
+            raise PictreeError(f"{target.name} is left as it is, as it is a link or is read-only. See --overwrite.")
+        if packet is None:
+            out.discard(target)
+        else:
             target.parent.mkdir(parents=True, exist_ok=True)
             out.put(target, partial(_write, packet, target))
+        changed += 1
+    return changed
 
 
 def _write(packet: bytes, target: Path, draft: Path) -> None:

@@ -1,177 +1,145 @@
-"""Putting pictree's keywords into an XMP packet, and leaving the rest of it as it is."""
+"""Putting pictree's keywords into an XMP packet, and taking them out again.
 
-import re
+A photo manager reads one source, and one of its three lists of keywords. So what the user has said is carried into the
+lists that pictree starts, and over from the sources that the packet hides. A manager also writes only its own list, so
+each thing is carried once, and the packet notes it. What the user removes then stays removed.
+"""
+
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from xml.dom import minidom
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from xml.parsers.expat import ExpatError
-from xml.sax.saxutils import escape, quoteattr
+
+import xxhash
 
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._core.text import clean, fold
-from pictree._io.metadata.record import Metadata
-from pictree._io.metadata.xmp import ADDED, KEYWORD_LISTS, NAMESPACES, is_added, packet_text, read_xmp
+from pictree._io.metadata.record import TAGS_TOP, TREE_TOP, Metadata
+from pictree._io.metadata.xmp import ADDED, KEYWORD_LISTS, packet_text, read_xmp
+from pictree._render.exports.xmp_document import BLANK, NOT_XML, Document, container, escaped
 
-_RDF = NAMESPACES["rdf"]
-_BLANK = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="pictree">
- <rdf:RDF xmlns:rdf="{_RDF}">
- </rdf:RDF>
-</x:xmpmeta>"""
-# minidom would write these references out as white space, which the next reader changes. They pass through it masked.
-_WHITE_SPACE, _MASK = re.compile(r"&(?=#(?:x0*[9ad]|0*(?:9|10|13));)", re.IGNORECASE), "\ufdd0"
-_NOT_XML = re.compile(f"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff\ud800-\udfff{_MASK}]")
+# These two hold hashes, so that a keyword that the user has removed is not left behind in them.
+_CARRIED = "pictree:Carried"  # what the user had said when pictree last wrote
+_REFUSED = "pictree:Refused"  # pictree's own keywords that the user has removed
+_FIELDS = "pictree:Path", "pictree:Probability"
+_CAPTION, _RATING = "dc:description", "xmp:Rating"
 
 
 @dataclass(frozen=True)
 class Additions:
     """What pictree says of one picture."""
 
-    keywords: Sequence[str]
-    branches: Sequence[Sequence[str]]  # hierarchical keywords, each from its top down
-    fields: Mapping[str, str]  # properties in pictree's own namespace
+    path: Sequence[str] = ()  # the names of its nodes, from the top down
+    tags: Sequence[str] = ()
+    fields: Mapping[str, str] = field(default_factory=dict)  # properties in pictree's own namespace
 
 
 def merged_packet(earlier: bytes, additions: Additions, hidden: Metadata) -> str:
-    """`earlier`, which may be empty, with `additions` in place of the last ones.
-
-    A photo manager reads one source, and one of its three lists of keywords. So the user's keywords go into every
-    list, and what the packet lacks is carried over from the sources that it would otherwise hide.
-    """
+    """`earlier`, which may be empty, with `additions` in place of the last ones. `hidden` is what it would hide."""
     own = read_xmp(earlier)
-    try:
-        packet = _Packet(packet_text(earlier) or _BLANK)
-        added = set(packet.take(ADDED))
-        for name in additions.fields:
-            packet.take(f"pictree:{name}")
-        theirs = own.users_own() if own.users_own().keywords else hidden.users_own()
+    with _damage_told():
+        packet = Document(packet_text(earlier) or BLANK)
+        had = {name: packet.has(name) for name in KEYWORD_LISTS}
+        was_written, knows_carried = packet.has(ADDED), packet.has(_CARRIED)
+        refused = {*" ".join(packet.take(_REFUSED)).split()}
+        present, removed = _without_additions(packet)
+        refused |= removed
+
+        theirs = [own.users_own(), hidden.users_own()]
+        said = {_mark(*branch) for source in theirs for branch in _branches(source, "|")}
+        said |= {_mark(word) for source in theirs for word in source.keywords}
+        facts = _facts(hidden)
+        said |= {_mark(name, value) for name, value in facts.items()}
+        carried = {*" ".join(packet.take(_CARRIED)).split()} - {"none"} if knows_carried or not was_written else said
+        # At first, a packet with keywords speaks for the picture. Later, what is new in either is carried.
+        sources = theirs if knows_carried else theirs[:1] if theirs[0].keywords else theirs[1:]
+
         ours: list[str] = []
         for name, joint in KEYWORD_LISTS.items():
-            present = packet.sift(name, added)
-            users = [joint.join(branch) for branch in theirs.branches] if joint else theirs.keywords
-            users = [word for word in dict.fromkeys(users) if word not in {*map(clean, present)}]
-            taken = {*map(fold, present + users)}
-            paths = additions.branches if joint else [[keyword] for keyword in additions.keywords]
-            new = [joint.join(_level(level, joint) for level in path) for path in paths]
-            new = [word for word in dict.fromkeys(new) if fold(word) not in taken]
+            branches = [branch for source in sources for branch in _branches(source, joint)]
+            is_open = knows_carried or not (had[name] and (present[name] or theirs[0].keywords))
+            users = [_joined(branch, joint) for branch in branches if is_open and _mark(*branch) not in carried]
+            users = [word for word in dict.fromkeys(users) if word not in {*map(clean, present[name])}]
+            taken = {*map(fold, present[name] + users)}
+            new = [word for word in _items(additions, refused, joint) if fold(word) not in taken]
             packet.extend(name, users + new)
             ours += new
-        if hidden.captions and not packet.has("dc:description"):
-            caption = f'<rdf:li xml:lang="x-default">{_escaped(hidden.captions[0])}</rdf:li>'
-            packet.add({"dc:description": f"<rdf:Alt>{caption}</rdf:Alt>"})
-        if hidden.rating is not None and not packet.has("xmp:Rating"):
-            packet.add({"xmp:Rating": f"{hidden.rating:g}"})
-        fields = {f"pictree:{name}": _escaped(value) for name, value in additions.fields.items()}
-        packet.add({**fields, ADDED: _container("Bag", ours)})
+        if facts := {name: one for name, one in facts.items() if not (packet.has(name) or _mark(name, one) in carried)}:
+            packet.add(facts)
+        notes = {_CARRIED: " ".join(sorted(carried | said)) or "none"}
+        notes |= {_REFUSED: " ".join(sorted(refused))} if refused else {}
+        fields = {f"pictree:{name}": escaped(value) for name, value in additions.fields.items()}
+        packet.add({**fields, ADDED: container("Bag", ours), **notes})
         return packet.text()
+
+
+def withdrawn_packet(earlier: bytes, hidden: Metadata) -> str | None:
+    """`earlier` without pictree's keywords. None if pictree made it and it would then only repeat what is `hidden`."""
+    with _damage_told():
+        packet = Document(packet_text(earlier) or BLANK)
+        _without_additions(packet)
+        packet.take(_REFUSED)
+        text = packet.text()
+        is_plain = 'x:xmptk="pictree"' in text and packet.names() <= {*KEYWORD_LISTS, _CAPTION, _RATING, _CARRIED}
+    own = read_xmp(text.encode())
+    same = {*own.words()} == {*hidden.words()} and own.captions[:1] == hidden.captions[:1]
+    return None if is_plain and same and own.rating == hidden.rating else text
+
+
+def _without_additions(packet: Document) -> tuple[dict[str, list[str]], set[str]]:
+    """Remove what pictree added. Returns each list's other items, and the marks of those that were gone already."""
+    added, present, found = set(packet.take(ADDED)), {}, set()
+    for name in _FIELDS:
+        packet.take(name)
+    for name in KEYWORD_LISTS:
+        ours, present[name] = packet.sift(name, added)
+        found.update(ours)
+    return present, {_mark(item) for item in added - found}
+
+
+def _items(additions: Additions, refused: set[str], joint: str) -> list[str]:
+    """For the list whose levels have this `joint`. What the user has removed from one list is left out of all."""
+    path = [_level(name) for name in additions.path]
+    tags = [_level(tag) for tag in additions.tags if _mark(_level(tag)) not in refused]
+    branches = [[TREE_TOP, *path]] * bool(path) + [[TAGS_TOP, tag] for tag in tags]
+    branches = [branch for branch in branches if refused.isdisjoint(_mark(_joined(branch, sign)) for sign in "|/")]
+    if joint:
+        return list(dict.fromkeys(_joined(branch, joint) for branch in branches))
+    return list(dict.fromkeys(word for branch in branches for word in branch[1:] if _mark(word) not in refused))
+
+
+def _branches(source: Metadata, joint: str) -> list[Sequence[str]]:
+    if not joint:
+        return [[word] for word in source.keywords]
+    return [[part for level in branch for part in level.split("|")] for branch in source.branches]
+
+
+def _joined(branch: Sequence[str], joint: str) -> str:
+    """Where "/" joins the levels, one inside a level becomes "|". Immich does the same, as with AC/DC."""
+    return joint.join(level.replace("/", "|") if joint == "/" else level for level in branch)
+
+
+def _level(text: str) -> str:
+    """Without the sign that joins levels, or a character that XML cannot hold."""
+    return NOT_XML.sub("", printable(text)).replace("|", "/").strip()
+
+
+def _facts(hidden: Metadata) -> dict[str, str]:
+    """The caption and the rating as XML. Dates, places and develop settings stay where they are."""
+    facts = {} if hidden.rating is None else {_RATING: f"{hidden.rating:g}"}
+    if hidden.captions:
+        facts[_CAPTION] = f'<rdf:Alt><rdf:li xml:lang="x-default">{escaped(hidden.captions[0])}</rdf:li></rdf:Alt>'
+    return facts
+
+
+def _mark(*texts: str) -> str:
+    return xxhash.xxh32_hexdigest(fold("\n".join(texts)).encode(errors="replace"))
+
+
+@contextmanager
+def _damage_told() -> Iterator[None]:
+    try:
+        yield
     except (RecursionError, ExpatError):
         raise PictreeError("its XML is nested too deep or is damaged.") from None
-
-
-def _level(text: str, joint: str) -> str:
-    """Without the sign that joins levels, or a character that XML cannot hold."""
-    text = _NOT_XML.sub("", printable(text)).replace("|", "/").strip()
-    return text.replace("/", "-") if joint == "/" else text
-
-
-def _escaped(text: str) -> str:
-    return escape(_NOT_XML.sub("", text))
-
-
-def _container(kind: str, words: Sequence[str]) -> str:
-    items = "".join(f"\n     <rdf:li>{_escaped(word)}</rdf:li>" for word in words)
-    return f"\n    <rdf:{kind}>{items}\n    </rdf:{kind}>\n   "
-
-
-class _Packet:
-    """A document, with the properties of all its description blocks. Their names have the prefixes of `NAMESPACES`."""
-
-    def __init__(self, text: str) -> None:
-        self.document = minidom.parseString(_WHITE_SPACE.sub(_MASK, text))
-        roots = self.document.getElementsByTagNameNS(_RDF, "RDF")
-        if not roots:
-            raise PictreeError("it is not XMP.")
-        self.root = roots[0]
-
-    def has(self, name: str) -> bool:
-        return any(self._elements(name)) or any(block.hasAttributeNS(*_split(name)) for block in _children(self.root))
-
-    def take(self, name: str) -> list[str]:
-        """Remove a property, and return the items of its list."""
-        elements = list(self._elements(name))
-        for block in _children(self.root):
-            if block.hasAttributeNS(*_split(name)):
-                block.removeAttributeNS(*_split(name))
-        for element in elements:
-            _remove(element)
-        return [_text(item) for element in elements for item in element.getElementsByTagNameNS(_RDF, "li")]
-
-    def sift(self, name: str, added: set[str]) -> list[str]:
-        """Remove pictree's items from a list of keywords, and return the others."""
-        kept = []
-        for element in self._elements(name):
-            for item in element.getElementsByTagNameNS(_RDF, "li"):
-                if is_added(name, _text(item), added):
-                    _remove(item)
-                else:
-                    kept.append(_text(item))
-        return kept
-
-    def extend(self, name: str, words: list[str]) -> None:
-        lists = [inner for element in self._elements(name) for inner in _children(element)]
-        if words and not lists:
-            self.take(name)  # it may be there as plain text, whose words are among the user's
-            self.add({name: _container("Seq" if name.startswith("digiKam") else "Bag", words)})
-            return
-        for word in words:
-            item = self.document.createElementNS(_RDF, f"{lists[0].prefix}:li" if lists[0].prefix else "li")
-            item.appendChild(self.document.createTextNode(_NOT_XML.sub("", word)))
-            self._append(lists[0], item, "\n     ")
-
-    def add(self, properties: Mapping[str, str]) -> None:
-        """A new block with these properties, each given as XML."""
-        about = next((block.getAttributeNS(_RDF, "about") for block in _children(self.root)), "")
-        prefixes = dict.fromkeys(["rdf", *(name.partition(":")[0] for name in properties)])
-        declared = " ".join(f'xmlns:{prefix}="{NAMESPACES[prefix]}"' for prefix in prefixes)
-        inner = "".join(f"\n   <{name}>{value}</{name}>" for name, value in properties.items())
-        block = f"<rdf:Description rdf:about={quoteattr(about)} {declared}>{inner}\n  </rdf:Description>"
-        made = minidom.parseString(block).getElementsByTagName("rdf:Description")[0]
-        self._append(self.root, self.document.importNode(made, deep=True), "\n  ")
-
-    def text(self) -> str:
-        for block in _children(self.root):
-            if not _children(block) and all(re.match("xmlns|.*:about$", name) for name, _ in block.attributes.items()):
-                _remove(block)
-        return "".join(f"{node.toxml()}\n" for node in self.document.childNodes).replace(_MASK, "&")
-
-    def _elements(self, name: str) -> Iterator[minidom.Element]:
-        everything = (element for block in _children(self.root) for element in _children(block))
-        return (element for element in everything if (element.namespaceURI, element.localName) == _split(name))
-
-    def _append(self, parent: minidom.Element, child: minidom.Element, indentation: str) -> None:
-        last = parent.lastChild if isinstance(parent.lastChild, minidom.Text) else None
-        parent.insertBefore(self.document.createTextNode(indentation), last)
-        parent.insertBefore(child, last)
-
-
-def _split(name: str) -> tuple[str, str]:
-    prefix, _, local = name.partition(":")
-    return NAMESPACES[prefix], local
-
-
-def _children(element: minidom.Element) -> list[minidom.Element]:
-    return [node for node in element.childNodes if isinstance(node, minidom.Element)]
-
-
-def _text(item: minidom.Element) -> str:
-    value = next(iter(item.getElementsByTagNameNS(_RDF, "value")), item)
-    return "".join(node.data for node in value.childNodes if isinstance(node, minidom.Text)).strip()
-
-
-def _remove(element: minidom.Element) -> None:
-    """With the indentation before it."""
-    parent, before = element.parentNode, element.previousSibling
-    assert isinstance(parent, minidom.Element)
-    if isinstance(before, minidom.Text) and before.data.isspace():
-        parent.removeChild(before)
-    parent.removeChild(element)
