@@ -12,7 +12,7 @@ import numpy as np
 
 import pictree
 from benchmarks.common import fresh_process, print_table, read_rows, timed
-from pictree._analysis.folder_changes import find_changes
+from pictree._analysis.identity.folders import survey_folders
 from pictree._app import edit
 from pictree._core.run import Progress, Run
 from pictree._io.store.change import change_model
@@ -99,10 +99,10 @@ def timings(contents, scratch: Path) -> list[tuple[str, float]]:
         ),
         "Listing the files with their sizes": lambda n: timed(listing)[1],
         "`sync` with nothing changed, with the model open": lambda n: timed(
-            lambda: find_changes(pictures, False, Run())
+            lambda: survey_folders(held[-1].contents, False, Run())
         )[1],
         "`pictree sync`, from the start of Python": lambda n: command("sync", model),
     }
     rows = [(name, statistics.median(map(one, range(3)))) for name, one in work.items()]
-    assert not find_changes(read_model(model).contents.pictures, False, Run())
+    assert not survey_folders(read_model(model).contents, False, Run())
     return rows

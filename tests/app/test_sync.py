@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from PIL import Image, ImageOps
 
 import pictree
 from tests.app.helpers import HOG, identity, paths, refusal, rows, succeed
@@ -39,14 +40,15 @@ def test_it_follows_each_kind_of_change_and_keeps_what_the_user_said(library, co
     (folder / "cup/cup-01.jpg").rename(folder / "face/renamed.jpg")
     (folder / "face/face-01.jpg").rename(folder / "face/dropped.jpg")
     (folder / "galaxies/galaxies-01.jpg").unlink()
-    shutil.copy(collection / "unseen/cup-11.jpg", folder / "cup/cup-02.jpg")
+    ImageOps.grayscale(Image.open(folder / "cup/cup-02.jpg")).save(folder / "cup/cup-02.jpg")
     shutil.copy(collection / "unseen/galaxies-11.jpg", folder / "cup/cup-03.jpg")
     shutil.copy(collection / "unseen/bricks-11.jpg", folder / "bricks/new.jpg")
     os.utime(folder / "cup/cup-04.jpg", (0, 0))
     expected = {
         ("bricks/new.jpg", "new", ""),
         ("cup/cup-02.jpg", "changed", ""),
-        ("cup/cup-03.jpg", "changed", ""),
+        ("cup/cup-03.jpg", "deleted", ""),
+        ("cup/cup-03.jpg", "new", ""),
         ("face/renamed.jpg", "moved", "cup/cup-01.jpg"),
         ("face/dropped.jpg", "moved", "face/face-01.jpg"),
         ("galaxies/galaxies-01.jpg", "deleted", ""),
@@ -88,7 +90,7 @@ def test_two_pictures_that_swap_names_keep_their_places(library):
 def test_unchanged_files_are_not_opened(library, monkeypatch):
     model, folder = library
     (folder / "cup").rename(folder / "mugs")
-    monkeypatch.setattr("pictree._analysis.folder_changes.read_file", lambda path: pytest.fail(f"read {path}"))
+    monkeypatch.setattr("pictree._app.changes.read_file", lambda path: pytest.fail(f"read {path}"))
     assert len(changes(model)) == 10
     assert "Nothing has changed" in succeed("sync", model).out
 

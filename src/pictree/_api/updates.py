@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Self
 
-from pictree._analysis.folder_changes import find_changes
+from pictree._analysis.identity.folders import survey_folders
 from pictree._app import add, name, refit, relink, sync
 from pictree._app.attributes import attributes_planner
 from pictree._app.sources import Embeddings, FeatureChoice, Images, Source, Words
@@ -45,13 +45,12 @@ class Updates(ModelBase):
         weights: PathLike | None = None,
     ) -> pd.DataFrame:
         """Follow the model's folders, and list the files that are new, changed, moved or deleted."""
-        pictures = self._contents.pictures
         with self._options.run() as run:
-            changes = find_changes(pictures, force, run)
+            changes = sync.changes_in(self._contents, survey_folders(self._contents, force, run), force, weights, run)
             if not dry_run:
                 contents, changes = sync.sync(self._contents, changes, embeddings, weights, run)
                 self._become(contents)
-        return changes_table(pictures, changes).to_frame()
+        return changes_table(changes).to_frame()
 
     def relink(self, folder: PathLike) -> Self:
         """Tell the model that its pictures, or some of them, have moved to `folder`."""

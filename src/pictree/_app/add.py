@@ -1,225 +1,97 @@
-"""`add`: more pictures in a model, with all its parts kept in step."""
+"""`add`: more pictures in a model."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import compress, count
-from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from pictree._analysis.attributes.score import extend
-from pictree._app.excerpt import with_additions_learned
-from pictree._app.origins import with_origins
+from pictree._analysis.identity.folders import Differences, is_as_it_was, place_of, places_of
+from pictree._analysis.identity.matching import rows_like
+from pictree._analysis.identity.pixels import pixel_digest
+from pictree._app.changes import find_changes
+from pictree._app.extend import read_for
+from pictree._app.following import followed
 from pictree._app.plan import seed_of, with_words_learned
-from pictree._app.sources import Source, check_width, merged_words, read_features, read_pictures, settings_of
-from pictree._app.trees import grow_tree
+from pictree._app.sources import Source, merged_words
 from pictree._core.checks import PathLike, counted
-from pictree._core.errors import PictreeError
 from pictree._core.run import Run
 from pictree._features.extracted import Extracted
-from pictree._features.projection import projected
-from pictree._io.encoding import readable_name
-from pictree._io.pictures.discover import Found
-from pictree._records import axes
-from pictree._records.columns import joined
+from pictree._io.pictures.files import file_exists
 from pictree._records.contents import Contents
-from pictree._records.features import NETWORKS, View
 from pictree._records.pictures import Pictures
 
 
 def add(contents: Contents, source: Source, weights: PathLike | None, run: Run) -> Contents:
-    """Returns `contents` itself if it has all these pictures and their words already."""
+    """Returns `contents` itself if it has all these pictures and their words already.
+
+    Files are told apart as in `sync`, but only those given are looked at, so no picture leaves for want of its file.
+    """
+    source = replace(source, beside=tuple(contents.pictures.files))
     given, extracted = read_for(contents, source.find(run.progress), source, weights, run)
-    own = contents.pictures
-    rows, dropped = known_rows(own, given), _dropped_digests(contents)
-    known = [picture for picture, row in enumerate(rows) if row >= 0 and own.digests[row] not in dropped]
-    new = np.flatnonzero([row < 0 and digest not in dropped for row, digest in zip(rows, given.digests, strict=True)])
-    words = merged_words(own.words, [rows[picture] for picture in known], [given.words[picture] for picture in known])
-    if known:
-        run.progress.say(f"The model has {len(known):,} of these pictures already.")
-    if left_out := len(given) - len(known) - len(new):
+    differences, indices, same = _differences(contents.pictures, given, extracted)
+    wider = replace(contents, pictures=contents.pictures.with_folders_of(given))
+    changes = find_changes(wider, differences, [given.digests[index] for index in indices], lambda _: extracted, run)
+    changes = replace(changes, matches=replace(changes.matches, gone=[]))
+
+    index_of = {file: index for index, file in enumerate(extracted.found)}
+    same |= {index_of[arrival.file]: row for row, arrival in changes.matches.found.items()}
+    kept = np.append(contents.kept(), np.ones(len(changes.before) - changes.own, bool))
+    known = {index: row for index, row in same.items() if kept[row]}
+    words = merged_words(changes.after.words, list(known.values()), [given.words[index] for index in known])
+    if had := sum(row < changes.own for row in known.values()):
+        run.progress.say(f"The model has {had:,} of these pictures already.")
+    if left_out := len(same) - len(known) + len(changes.matches.copies_of_dropped):
         run.progress.say(f"Left out {counted(left_out, 'picture')} that you have dropped.")
-    if reworded := sum(old != now for old, now in zip(own.words, words, strict=True)):
+    if reworded := sum(old != now for old, now in zip(contents.pictures.words, words, strict=False)):
         run.progress.say(f"New words for {counted(reworded, 'picture')} that it had.")
-    elif not len(new):
+    if not (changes or reworded):
         return contents
-    later = replace(contents, pictures=replace(own, words=words))
-    if len(new) > 2 * len(own.files):
+    if len(changes.matches.new) > 2 * changes.own:
         run.progress.say("The model more than triples, so `pictree refit` may give a better tree.")
-    if len(new):
-        later = extended(later, given, extracted, new, source, weights, run)
-    return with_words_learned(later, seed_of(later), run) if reworded else with_additions_learned(contents, later, run)
-
-
-def read_for(
-    contents: Contents, found: list[Found] | None, source: Source, weights: PathLike | None, run: Run
-) -> tuple[Pictures, Extracted]:
-    """Pictures with the features that `contents` has of its own."""
-    view, first = contents.view, _sources(contents, source)[0]
-    given, extracted = read_pictures(found, first, settings_of(view, first, weights_for(view, contents, weights)), run)
-    check_width(view, extracted)
-    return with_origins(given, extracted.found, source), extracted
-
-
-def extended(
-    contents: Contents,
-    given: Pictures,
-    extracted: Extracted,
-    new: np.ndarray,
-    source: Source,
-    weights: PathLike | None,
-    run: Run,
-) -> Contents:
-    """`contents` with the rows `new` of `given` at its end. Their suggestions, terms and labels are still blank."""
-    extracted = extracted.take(new)
-    contents = _with_attributes(contents, extracted, _sources(contents, source)[1], weights, run)
-    contents = _with_tree(contents, extracted, [given.words[picture] for picture in new], seed_of(contents), run)
-    pictures = _appended(contents.pictures, given, new, free_names(extracted.found, contents.pictures.files))
-    before, nodes = len(contents.pictures), len(contents.tree.parent) if contents.tree else 0
-    rows = np.append(np.arange(before), np.full(len(new), -1))
-    return replace(
-        contents,
-        pictures=pictures,
-        view=_longer(contents.view, extracted),
-        tagger=contents.tagger and axes.take(contents.tagger, axes.PICTURES, rows, before),
-        semantics=contents.semantics and axes.take(contents.semantics, axes.PICTURES, rows, before),
-        node_names=contents.node_names + [None] * (nodes - len(contents.node_names)),
-    )
-
-
-def known_rows(own: Pictures, given: Pictures) -> list[int]:
-    """For each of `given`, the row that has the same bytes under the same name or at the same place, or -1."""
-
-    def marks(pictures: Pictures, row: int) -> list[tuple[str, str]]:
-        names = [pictures.files[row], pictures.relative[row], pictures.location(row)]
-        return [(str(name), pictures.digests[row]) for name in names if name]
-
-    digests = set(given.digests)
-    known = {mark: row for row, digest in enumerate(own.digests) if digest in digests for mark in marks(own, row)}
-    return [next((known[mark] for mark in marks(given, row) if mark in known), -1) for row in range(len(given.files))]
-
-
-def free_names(found: list[Found], earlier: list[str]) -> list[str]:
-    """Each picture's `file`, or another where that is among the `earlier` ones."""
-    used = set(earlier)
-    taken, names = used | {picture.file for picture in found}, []
-    for picture in found:
-        others = (name for name in _other_names(picture.file, picture.folder) if name not in taken)
-        names.append(next(others) if picture.file in used else picture.file)
-        used.add(names[-1])
-        taken.add(names[-1])
-    return names
-
-
-def _appended(own: Pictures, given: Pictures, new: np.ndarray, files: list[str]) -> Pictures:
-    origins = {folder: own.origin(number) for number, folder in enumerate(own.folders)}
-    for number in np.unique(given.folder[new][given.folder[new] >= 0]).tolist():
-        origin, before = given.origin(number), origins.get(given.folders[number])
-        origins[given.folders[number]] = before if before and before.searched >= origin.searched else origin
-    index = {folder: number for number, folder in enumerate(origins)}
-    read = set(given.files)
-    skipped = {file: reason for file, reason in [*own.skipped, *given.skipped] if file not in read}
-    more = axes.take(given, axes.PICTURES, new, len(given))
-    folder_rows = [index[given.folders[at]] if at >= 0 else -1 for at in more.folder]
-    stamps = [np.full((len(part), 2), -1, np.int64) if part.stamps is None else part.stamps for part in (own, more)]
-    return Pictures(
-        files=own.files + files,
-        folders=list(origins),
-        folder=np.concatenate([own.folder, folder_rows]).astype(np.int32),
-        relative=own.relative + more.relative,
-        digests=own.digests + more.digests,
-        sizes=np.concatenate([own.sizes, more.sizes]),
-        words=own.words + more.words,
-        thumbnails=own.thumbnails.join(more.thumbnails),
-        skipped=[[file, reason] for file, reason in skipped.items()],
-        columns=joined(own.columns, len(own), more.columns, len(new)),
-        ids=np.concatenate([own.ids, own.next_id + np.arange(len(new))]),
-        next_id=own.next_id + len(new),
-        origins=list(origins.values()),
-        stamps=np.concatenate(stamps),
-    )
-
-
-def _dropped_digests(contents: Contents) -> set[str]:
-    """Of the pictures that are dropped with all their exact copies."""
-    digests, kept = contents.pictures.digests, contents.kept()
-    return set(compress(digests, ~kept)) - set(compress(digests, kept)) if not kept.all() else set()
-
-
-def _other_names(file: str, folder: Path) -> Iterator[str]:
-    """The name of the picture's folder in front, and after that a number too."""
-    if folder.name:
-        file = f"{readable_name(folder.name)}/{file}"
-        yield file
-    suffix = PurePosixPath(file).suffix
-    yield from (f"{file.removesuffix(suffix)} ({copy}){suffix}" for copy in count(2))
-
-
-def _sources(contents: Contents, source: Source) -> tuple[Source, Source]:
-    """What the model's view and its attributes' view each read, as only one of them may need the user's vectors."""
-    if contents.attribute_view is None:
-        return source, source
-    first, second = (view.settings.kind == "embeddings" for view in (contents.view, contents.attribute_view))
-    if first and second:
-        raise PictreeError("This model's tree and attributes come from two files of vectors, so it cannot be added to.")
-    if not (first or second):
-        return source, source
-    if not source.has_images or source.embeddings is None:
-        raise PictreeError("This model uses both pictures and your own vectors; give the pictures and --embeddings.")
-    pictures = replace(source, embeddings=None)
-    return (source, pictures) if first else (pictures, source)
-
-
-def weights_for(view: View, contents: Contents, weights: PathLike | None) -> PathLike | None:
-    """`weights`, unless they are plainly meant for the model's other view."""
-    kinds = {other.settings.kind for other in (contents.view, contents.attribute_view) if other}
-    return None if any(kind in NETWORKS for kind in kinds) and view.settings.kind not in NETWORKS else weights
-
-
-def _with_tree(contents: Contents, extracted: Extracted, words: list[list[str]], seed: int, run: Run) -> Contents:
-    if contents.tree is None:
-        return contents
-
-    view = contents.view
-    assert view.projection is not None
-    with projected(extracted.patches, view.projection, run) as patches:
-        tree = grow_tree(contents.tree, view.descriptors, patches, extracted.descriptors, words, seed, run)
-    return replace(contents, tree=tree)
-
-
-def _with_attributes(
-    contents: Contents, extracted: Extracted, source: Source, weights: PathLike | None, run: Run
-) -> Contents:
-    if contents.attributes is None:
-        return contents
-
-    view = contents.attribute_view
-    if view is not None:
-        settings = settings_of(view, source, weights_for(view, contents, weights))
-        again = read_features(extracted.found, source, settings, run)
-        check_width(view, again)
-        if again.found != extracted.found:
-            raise PictreeError("Some of the new pictures could not be read for the attributes, so none was added.")
-        extracted, view = again, _longer(view, again)
-    attributes = extend(contents.attributes, extracted.descriptors, extracted.patches, run.jobs)
-    return replace(contents, attributes=attributes, attribute_view=view)
-
-
-def _longer(view: View, extracted: Extracted) -> View:
-    descriptors = np.concatenate([view.descriptors, extracted.descriptors])
-    return replace(view, descriptors=descriptors, regions=view.regions.join(extracted.regions))
+    changes = replace(changes, after=replace(changes.after, words=words))
+    later = followed(wider, changes, [(source, given, extracted)], weights, run)
+    return with_words_learned(later, seed_of(later), run) if reworded and not changes.changed else later
 
 
 def what_was_added(earlier: Contents, grown: Contents) -> str:
     """What `add` did, in one line."""
-    before = len(earlier.pictures.files)
-    added = len(grown.pictures.files) - before
-    if not added:
-        return "No new pictures; the model is unchanged." if grown is earlier else "No new pictures, only new words."
-    line = f"Added {counted(added, 'picture')}"
-    if earlier.tree and grown.tree and (nodes := len(grown.tree.parent) - len(earlier.tree.parent)):
-        apart = int((grown.tree.pictures.node[before:] >= len(earlier.tree.parent)).sum())
-        line += f", {apart:,} of them in {counted(nodes, 'new node')}"
-    return f"{line}. The model now has {before + added:,}."
+    added = ~np.isin(grown.pictures.ids, earlier.pictures.ids) & grown.kept()
+    if not added.any():
+        return "No new pictures; the model is unchanged." if grown is earlier else "No new pictures, only changes."
+    line = f"Added {counted(int(added.sum()), 'picture')}"
+    if earlier.tree and grown.tree and (opened := ~np.isin(grown.tree.ids, earlier.tree.ids)).any():
+        apart = int(opened[grown.tree.pictures.node[added]].sum())
+        line += f", {apart:,} of them in {counted(int(opened.sum()), 'new node')}"
+    return f"{line}. The model now has {int(grown.kept().sum()):,}."
+
+
+def _differences(own: Pictures, given: Pictures, extracted: Extracted) -> tuple[Differences, list[int], dict[int, int]]:
+    """The given files that are not plainly in the model, the index of each, and the row for each index that is."""
+    places, wanted = places_of(own), set(given.digests)
+    alike = {row for row, digest in enumerate(own.digests) if digest in wanted}
+    alike.update(rows_like(own, list(given.thumbnails)))
+    stems = {place_of(file).rpartition(".")[0] for file in extracted.found}
+    nearby = alike | {row for row, place in enumerate(places) if place and place.rpartition(".")[0] in stems}
+    gone = {row for row in nearby if (location := own.location(row)) and not file_exists(location)}
+    row_at = {place: row for row, place in enumerate(places)}
+    named = {name: row for row in alike - gone for name in (own.relative[row], own.files[row])}
+
+    sidecars = [0] * len(given) if given.sidecars is None else given.sidecars.tolist()
+    differences, indices, same = Differences(gone=sorted(gone)), [], {}
+    for index, file in enumerate(extracted.found):
+        row = row_at.get(place_of(file), -1)
+        namesake = named.get(file.file, named.get(file.relative, -1))
+        if row < 0 and namesake >= 0 and _are_same(own, namesake, given, index):  # as in a copy of the folder
+            same[index] = namesake
+        elif row >= 0 and own.digests[row] == given.digests[index] and is_as_it_was(own, row, file, sidecars[index]):
+            same[index] = row
+        else:
+            differences.note(file, row, sidecars[index])
+            indices.append(index)
+    return differences, indices, same
+
+
+def _are_same(own: Pictures, row: int, given: Pictures, index: int) -> bool:
+    if own.digests[row] == given.digests[index]:
+        return True
+    pixels = pixel_digest(own.location(row), own.digests[row])
+    return pixels is not None and pixels == pixel_digest(given.location(index), given.digests[index])

@@ -17,7 +17,7 @@ from pictree._core.checks import PathLike, counted, whole_number
 from pictree._core.errors import PictreeError
 from pictree._core.text import fold
 from pictree._records.contents import Contents, attributes_of, tree_of
-from pictree._records.edits import Before, Edit, NodeState, placed_ids, spoken_nodes
+from pictree._records.edits import Before, Edit, NodeState, placed_ids
 from pictree._records.names import Name
 from pictree._render.tables.table import Table
 
@@ -218,7 +218,7 @@ def _recorded(old: Contents, new: Contents, edit: Edit) -> Contents:
     new = replace(new, history=[*old.history, edit])
     if old.tree is None:
         return new
-    new = without_empty_nodes(new, spoken_nodes(new.history, ("new", "rename")))
+    new = without_empty_nodes(new, new.lasting_nodes())
     return (
         new if new.tree is old.tree else replace(new, history=[*old.history, replace(edit, before=changes(old, new))])
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pictree._analysis.identity.folders import sidecar_stamps
 from pictree._app.sources import Source
 from pictree._core.checks import absolute, as_path
 from pictree._io.pictures.discover import Found
@@ -21,7 +22,9 @@ def with_origins(pictures: Pictures, found: list[Found], source: Source) -> Pict
         Origin(Path(folder) in named, words, source.folder_words, source.file_column, source.words_column)
         for folder in pictures.folders
     ]
-    return replace(pictures, origins=origins, stamps=stamps_of(found))
+    stamps = np.array([(file.size, file.modified) for file in found], np.int64).reshape(-1, 2)
+    sidecars = np.array(sidecar_stamps(found), np.int64) if pictures.folders else None
+    return replace(pictures, origins=origins, stamps=stamps, sidecars=sidecars)
 
 
 def source_of(origin: Origin) -> Source:
@@ -29,7 +32,3 @@ def source_of(origin: Origin) -> Source:
     if origin.words is None or not Path(origin.words).exists():
         return source
     return replace(source, words=origin.words, file_column=origin.file_column, words_column=origin.words_column)
-
-
-def stamps_of(found: list[Found]) -> np.ndarray:
-    return np.array([(file.size, file.modified) for file in found], np.int64).reshape(-1, 2)

@@ -22,13 +22,14 @@ def relink(contents: Contents, folder: PathLike, run: Run) -> Contents:
         raise PictreeError(f"{folder} does not exist.")
     folders = [*pictures.folders, str(root)]
     index, relative = pictures.folder.copy(), list(pictures.relative)
-    found, origin = 0, Origin()
+    found, origin, went = 0, Origin(), set[int]()
     with run.progress.task("Looking for the pictures", len(relative)) as advance:
         for picture in np.flatnonzero(pictures.folder >= 0):
             own = f"{Path(folders[index[picture]]).name}/{relative[picture]}"
             for way in dict.fromkeys([relative[picture], pictures.files[picture], own]):
                 if _is_picture(root / way, pictures.digests[picture]):
                     origin = pictures.origin(pictures.folder[picture])
+                    went.update([int(index[picture])] if way == relative[picture] else [])
                     index[picture], relative[picture] = folders.index(str(root)), way
                     found += 1
                     break
@@ -36,11 +37,15 @@ def relink(contents: Contents, folder: PathLike, run: Run) -> Contents:
     if not found:
         raise PictreeError(f"None of the model's pictures, such as {pictures.relative[0]}, is in {folder}.")
     run.progress.say(f"Found {found:,} of {counted(len(relative), 'picture')} in {folder}.")
-    used = np.unique(index[index >= 0])
-    index = np.where(index < 0, -1, np.searchsorted(used, index)).astype(np.int32)
-    origins = [pictures.origin(old) if old < len(pictures.folders) else origin for old in used]
-    moved = replace(pictures, folders=[folders[old] for old in used], folder=index, relative=relative, origins=origins)
-    return replace(contents, pictures=moved)
+    # A folder that is no longer there has moved whole. `sync` can tell what has become of its other pictures.
+    left = [old for old in went if not Path(folders[old]).exists()]
+    index[np.isin(index, left)] = folders.index(str(root))
+    origins = [*map(pictures.origin, range(len(pictures.folders))), origin]
+    moved = replace(pictures, folders=folders, folder=index, relative=relative, origins=origins).tidied()
+    if missing := contents.missing:
+        homes = [one if one in moved.folders else str(root) for one in missing.pictures.folders]
+        missing = replace(missing, pictures=replace(missing.pictures, folders=homes))
+    return replace(contents, pictures=moved, missing=missing)
 
 
 def _is_picture(file: Path, digest: str) -> bool:

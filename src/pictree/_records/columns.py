@@ -66,6 +66,14 @@ class Column:
         """The row -1 is unknown."""
         return replace(self, values=np.append(self.values, -1 if self.kind == "text" else np.nan)[rows])
 
+    def tidied(self) -> Column:
+        """Without the texts that no picture has."""
+        if self.kind != "text":
+            return self
+        used = np.unique(self.values[self.known])
+        values = np.where(self.known, np.searchsorted(used, self.values), -1).astype(np.int32)
+        return Column("text", values, [self.texts[number] for number in used.tolist()])
+
     def join(self, other: Column) -> Column:
         if self.kind == "text":
             return Column.of_texts([*self.cells(), *other.cells()])  # type: ignore[list-item]

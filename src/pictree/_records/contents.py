@@ -1,6 +1,7 @@
 """Everything that a model holds. Records are frozen, and made of plain arrays and JSON values only."""
 
 from dataclasses import dataclass, field, replace
+from typing import Annotated
 
 import numpy as np
 
@@ -9,10 +10,10 @@ from pictree._records import axes
 from pictree._records.attributes import Attributes
 from pictree._records.audit import Inspection
 from pictree._records.columns import Column
-from pictree._records.edits import Edit, dropped_ids
+from pictree._records.edits import Edit, dropped_ids, spoken_nodes
 from pictree._records.features import View
 from pictree._records.names import Name
-from pictree._records.pictures import Pictures
+from pictree._records.pictures import Missing, Pictures
 from pictree._records.semantics import Semantics
 from pictree._records.tagger import Tagger
 from pictree._records.tree import Tree
@@ -32,6 +33,7 @@ class Contents:
     history: list[Edit] = field(default_factory=list)  # oldest first
     inspection: Inspection | None = None  # may lack the newest pictures; see `inspected`
     class_vectors: dict[str, np.ndarray] = field(default_factory=dict)  # of each class named in `label --names`
+    missing: Annotated[Missing | None, axes.Per("missing")] = None
 
     def take(self, rows: np.ndarray) -> "Contents":
         """The model with only these pictures, in this order."""
@@ -48,7 +50,18 @@ class Contents:
     def visible(self) -> "Contents":
         """The model as every table and page shows it. A dropped picture stays stored only so that `undo` works."""
         kept = self.kept()
-        return self if kept.all() else self.take(np.flatnonzero(kept))
+        if kept.all():
+            return self
+        shown = self.take(np.flatnonzero(kept))
+        return replace(shown, pictures=shown.pictures.tidied())
+
+    def known_pictures(self) -> Pictures:
+        """The model's pictures, and then the missing ones."""
+        return self.pictures.join(self.missing.pictures) if self.missing else self.pictures.whole()
+
+    def lasting_nodes(self) -> set[int]:
+        """The ids of the nodes that stay when empty: those made or named, and the homes of missing pictures."""
+        return spoken_nodes(self.history, ("new", "rename")) | set(self.missing.homes.tolist() if self.missing else ())
 
     def with_columns(self, **columns: Column) -> "Contents":
         return replace(self, pictures=replace(self.pictures, columns={**self.pictures.columns, **columns}))
@@ -56,9 +69,11 @@ class Contents:
     def check(self) -> None:
         """Raise `Damage` unless the parts fit together."""
         nodes = axes.need_shape("tree.parent", self.tree.parent, None)[0] if self.tree else 0
-        axes.check(self, {axes.PICTURES: len(self.pictures), axes.NODES: nodes})
+        axes.check(self, {axes.PICTURES: len(self.pictures), axes.NODES: nodes, "missing": len(self.missing or ())})
         axes.need(len(self.node_names) in (0, nodes), "node_names does not have one entry for each node")
         self.pictures.check()
+        if self.missing:
+            self.missing.check(self.pictures.next_id)
         width = self.view.check()
         if self.tree:
             self.tree.check()

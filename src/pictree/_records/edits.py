@@ -67,3 +67,11 @@ def placed_ids(history: list[Edit]) -> list[int]:
 def spoken_nodes(history: list[Edit], kinds: tuple[Kind, ...]) -> set[int]:
     """The nodes that edits of these kinds were about. Some may be gone."""
     return {edit.node for edit in history if edit.kind in kinds and edit.node is not None}
+
+
+def edited_nodes(history: list[Edit]) -> set[int]:
+    """The nodes that the user has made, named, changed or put something in. Some may be gone."""
+    nodes = spoken_nodes(history, ("move", "merge", "new", "move-node"))
+    named = {edit.node: any(edit.texts) for edit in history if edit.kind == "rename" and edit.node is not None}
+    nodes |= {node for node, has_name in named.items() if has_name}
+    return nodes | {other for edit in history if edit.kind in ("split", "new", "move-node") for other in edit.others}

@@ -8,7 +8,7 @@ from scipy import sparse
 from pictree._analysis.editing.rearrange import Arrangement, made_certain, rearranged
 from pictree._records.constraints import Constraints
 from pictree._records.contents import Contents, tree_of
-from pictree._records.edits import placed_ids, spoken_nodes
+from pictree._records.edits import edited_nodes, placed_ids
 from pictree._records.shape import Shape
 from pictree._records.tree import STABLE, Tree
 
@@ -32,9 +32,7 @@ class Kept:
         wanted `afresh`, its stable subjects are kept too, with the nodes above them.
         """
         tree, history = tree_of(contents), contents.history
-        ids = spoken_nodes(history, ("move", "merge", "new", "move-node"))
-        ids.update(other for edit in history if edit.kind in ("split", "new", "move-node") for other in edit.others)
-        spoken = np.isin(tree.ids, list(ids))
+        spoken = np.isin(tree.ids, list(edited_nodes(history)))
         spoken[[row for row, name in enumerate(contents.node_names) if name and name.source == "user"]] = True
         marked, subjects = spoken.copy(), tree.subjects()
         left = [node for edit in history if edit.kind in ("move", "new") for node in edit.before.picture_nodes]

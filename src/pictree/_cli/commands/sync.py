@@ -26,33 +26,34 @@ def sync(
 ) -> None:
     """Follow the model's folders: new, changed, moved and deleted files.
 
-    Places, labels and edits are kept, and only what has changed is read.
+    Labels and edits stay with their pictures, even with one that is missing for a while.
     """
-    from pictree._analysis.folder_changes import find_changes
+    from pictree._analysis.identity.folders import survey_folders
     from pictree._core.checks import as_path
     from pictree._io.store.reader import read_model
     from pictree._render.tables.changes import changes_line, changes_table
 
     with working(quiet, jobs, device, scheduler) as run:
-        stored = read_model(as_path(model), quick=True)
-        pictures = stored.contents.pictures
-        changes = find_changes(pictures, force, run)
-
-        def follow(contents: Contents) -> Contents:
-            from pictree._app.sync import sync
-
-            nonlocal pictures, changes
-            if contents.pictures is not pictures:  # another command has changed the model meanwhile
-                pictures, changes = contents.pictures, find_changes(contents.pictures, force, run)
-            contents, changes = sync(contents, changes, embeddings, weights, run)
-            return contents
-
-        if changes and not dry_run:
+        stored, changes = read_model(as_path(model), quick=True), None
+        if differences := survey_folders(stored.contents, force, run):
             from pictree._app.storing import take_in
+            from pictree._app.sync import changes_in, sync
 
-            take_in(as_path(model), follow, run, held=stored)
-        table = changes_table(pictures, changes)
+            def follow(contents: Contents) -> Contents:
+                nonlocal changes
+                # Another command may have changed the model meanwhile.
+                now = differences if contents is stored.contents else survey_folders(contents, force, run)
+                contents, changes = sync(
+                    contents, changes_in(contents, now, force, weights, run), embeddings, weights, run
+                )
+                return contents
+
+            if dry_run:
+                changes = changes_in(stored.contents, differences, force, weights, run)
+            else:
+                take_in(as_path(model), follow, run, held=stored)
+        table = changes_table(changes)
         if len(table) or format != "table" or to:
             print_table(table, format, to)
-        line = changes_line(changes) + (" The model is unchanged." if dry_run and len(table) else "")
+        line = changes_line(table) + (" The model is unchanged." if dry_run and len(table) else "")
         (print_text if format == "table" else run.progress.say)(line)

@@ -1,23 +1,34 @@
 """What `sync` found."""
 
-from pictree._analysis.folder_changes import FolderChanges
-from pictree._records.pictures import Pictures
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
 from pictree._render.tables.table import Table
 
+if TYPE_CHECKING:
+    from pictree._analysis.identity.changes import Changes
 
-def changes_table(pictures: Pictures, changes: FolderChanges) -> Table:
-    """`pictures` are those from before the changes. `was` is the earlier name of one that has moved."""
-    rows = [
-        *((file.file, "new", "") for file in changes.new),
-        *((pictures.files[row], "changed", "") for row in changes.changed),
-        *((file.file, "moved", pictures.files[row]) for row, file in changes.moved.items()),
-        *((pictures.files[row], "deleted", "") for row in changes.deleted),
-    ]
+
+def changes_table(changes: Changes | None) -> Table:
+    """`was` is the earlier name of a picture that has moved, or that is back after it was missing."""
+    rows: list[tuple[str, str, str]] = []
+    if changes:
+        before, after = changes.before.files, changes.after.files
+        rows += [(file.file, "new", "") for file in changes.matches.new]
+        rows += [(after[row], "new", before[row]) for row in changes.returned]
+        rows += [(after[row], "changed", "") for row in changes.changed if row not in changes.moved]
+        rows += [(after[row], "moved", before[row]) for row in sorted(changes.moved) if row < changes.own]
+        rows += [(before[row], "deleted", "") for row in changes.deleted]
     return Table(("file", "change", "was"), rows)
 
 
-def changes_line(changes: FolderChanges) -> str:
-    counts = {"new": changes.new, "changed": changes.changed, "moved": changes.moved, "deleted": changes.deleted}
-    if not any(counts.values()):
+def changes_line(table: Table) -> str:
+    if not len(table):
         return "Nothing has changed."
-    return ", ".join(f"{len(files):,} {change}" for change, files in counts.items()) + "."
+    counts = Counter(change for _, change, _ in table.rows)
+    line = ", ".join(f"{counts[change]:,} {change}" for change in ("new", "changed", "moved", "deleted")) + "."
+    if back := sum(change == "new" and was != "" for _, change, was in table.rows):
+        line += f" Back after being missing, with all that you had said: {back:,}."
+    return line
