@@ -24,9 +24,8 @@ def photo(number):
     rows, columns = np.mgrid[:72, :96]
     stripes = 45 * np.sin([rows, columns, rows + columns][number % 3] / 2)[..., None]
     blotches = Image.fromarray(np.random.default_rng(number).integers(50, 200, (9, 12, 3), np.uint8))
-    return Image.fromarray(
-        (np.asarray(blotches.resize((96, 72), Image.Resampling.BICUBIC)) + stripes).clip(0, 255).astype(np.uint8)
-    )
+    pixels = np.asarray(blotches.resize((96, 72), Image.Resampling.BICUBIC)) + stripes
+    return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 
 
 def write(file, image):

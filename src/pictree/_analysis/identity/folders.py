@@ -1,7 +1,6 @@
 """How a model's folders differ from what it knows of them, by names, sizes and times alone. No file is opened."""
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,10 +11,10 @@ import xxhash
 
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
+from pictree._io.datasets.companions import sidecars_of
 from pictree._io.encoding import readable_name
-from pictree._io.metadata.sidecars import SIDECAR_ENDINGS, pair_sidecars
 from pictree._io.pictures.discover import Found, survey
-from pictree._io.pictures.files import archive_of, file_exists, list_files
+from pictree._io.pictures.files import archive_of, file_exists
 from pictree._records.contents import Contents
 from pictree._records.pictures import Pictures
 
@@ -71,20 +70,7 @@ def is_as_it_was(pictures: Pictures, row: int, file: Found, sidecars: int) -> bo
 
 def sidecar_stamps(found: Sequence[Found]) -> list[int]:
     """For each picture, a number that changes with the sizes and times of its sidecars, and is 0 if it has none."""
-    inside = defaultdict[tuple[Path, str], list[int]](list)
-    for index, file in enumerate(found):
-        inside[file.folder, file.relative.rpartition("/")[0]].append(index)
-    stamps = [0] * len(found)
-    for (root, prefix), indices in inside.items():
-        names = ((name, at) for at in indices for name in (found[at].relative, found[at].raw) if name)
-        pictures = ((name.rpartition("/")[2], at) for name, at in names)
-        for name, owners in pair_sidecars(pictures, list_files(root / prefix, SIDECAR_ENDINGS)):
-            with suppress(OSError):
-                status = (archive_of(root / prefix / name) or root / prefix / name).stat()
-                for index in owners:
-                    facts = f"{stamps[index]} {status.st_size} {status.st_mtime_ns}"
-                    stamps[index] = xxhash.xxh3_64_intdigest(facts.encode()) >> 1
-    return stamps
+    return [_stamp(sidecars) if sidecars else 0 for sidecars in sidecars_of(found)]
 
 
 def place_of(file: Found) -> str:
@@ -103,6 +89,16 @@ def not_there(cause: str) -> PictreeError:
         f"{cause}, so nothing was changed. Is a drive unplugged?\n"
         "If the pictures have moved, use `pictree relink`. If they are really deleted, pass --force."
     )
+
+
+def _stamp(sidecars: list[Path]) -> int:
+    """Their names are left out, so that it stays when they move with their picture."""
+    facts = []
+    for sidecar in sidecars:
+        with suppress(OSError):
+            status = (archive_of(sidecar) or sidecar).stat()
+            facts.append((status.st_size, status.st_mtime_ns))
+    return xxhash.xxh3_64_intdigest(str(sorted(facts)).encode()) >> 1
 
 
 def _listed(contents: Contents, number: int, run: Run) -> tuple[list[Found], list[Path]]:

@@ -9,9 +9,9 @@ from pathlib import Path
 from pictree._analysis.identity.pixels import pixel_digest
 from pictree._io.encoding import readable_name
 from pictree._io.matching import fold_name
-from pictree._io.pictures.discover import survey
 from pictree._io.pictures.files import Unreadable, archive_of, list_files, read_file
 from pictree._io.pictures.formats import PICTURE_SUFFIXES, RAW_SUFFIXES, suffix_of
+from pictree._io.pictures.shots import find_raw_twins
 from pictree._records.pictures import Pictures
 from pictree._render.exports.destination import free_name
 
@@ -76,9 +76,9 @@ class _Listings:
         sidecars = [*self._named(picture, picture.name), *self._named(picture, picture.stem)]
         names = [name for name in self._with_stem(picture, picture.stem) if suffix_of(name) in PICTURE_SUFFIXES]
         others, twins = [picture.with_name(name) for name in names if name != picture.name], []
-        if any(suffix_of(path.name) in RAW_SUFFIXES for path in others) and picture.is_file():
-            raws = {Path(file.raw).name for file in survey([picture, *others]).found if file.relative == picture.name}
-            twins = [path for path in others if path.name in raws]
+        if others:
+            shots = find_raw_twins([*map(str, (picture, *others))])
+            twins = [others[raw - 1] for raw, twin in shots.items() if twin == 0]
         return list(dict.fromkeys(sidecars)), [path for path in others if path not in twins], twins
 
     def _named(self, picture: Path, stem: str) -> list[Path]:
