@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeGuard
 
+import msgspec
 import numpy as np
 import xxhash
 from PIL import Image
@@ -22,7 +23,7 @@ from pictree._io.encoding import readable_name
 from pictree._io.pictures.discover import Found, discover, prefix_of
 from pictree._io.pictures.formats import HEAD_BYTES, format_of
 from pictree._io.tables.json import table_of_mapping
-from pictree._io.tables.reader import is_frame, is_series, table_of_frame
+from pictree._io.tables.reader import is_frame, is_series, table_of_frame, with_class_names
 from pictree._io.tables.table import HEAD_ROWS, Table, key_of
 from pictree._io.vectors.arrays import shaped
 from pictree._io.vectors.table import read_vector_table
@@ -167,6 +168,7 @@ def _numbered(count: int) -> list[str]:
 def _table_of_data_sets(splits: Mapping[str, Any]) -> Table:
     """Hugging Face data sets by the name of their split. Pictures are left encoded, and classes get their names."""
     features = dict(next(iter(splits.values())).features or {})
+    kinds = msgspec.to_builtins(features, enc_hook=str)
     named = any(splits) and "split" not in features
 
     def rows() -> Iterator[list[Any]]:
@@ -175,17 +177,10 @@ def _table_of_data_sets(splits: Mapping[str, Any]) -> Table:
                 if dataclasses.is_dataclass(feature) and not isinstance(feature, type) and hasattr(feature, "decode"):
                     data = data.cast_column(title, dataclasses.replace(feature, decode=False))
             for record in data:
-                cells = [_class_names(record.get(title), feature) for title, feature in features.items()]
+                cells = [with_class_names(record.get(title), kind) for title, kind in kinds.items()]
                 yield [*cells, str(split)] if named else cells
 
     return Table([*features, *["split"] * named], enumerate(rows(), 1))
-
-
-def _class_names(cell: Any, feature: Any) -> Any:
-    """In a list, as a name such as "tench, Tinca tinca" is one tag. The class -1 means that there is no label."""
-    if not (names := getattr(getattr(feature, "feature", feature), "names", None)):
-        return cell
-    return [names[number] for number in (cell if isinstance(cell, list) else [cell]) if number in range(len(names))]
 
 
 def _is_held(cell: Any) -> bool:

@@ -2,17 +2,22 @@
 
 import json
 import shutil
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
-from pictree._io.datasets.boxes import read_class_names
+from pictree._core.errors import PictreeError
+from pictree._io.datasets.boxes import BoxReader, read_class_names
 from pictree._io.datasets.companions import companions
 from pictree._io.pictures.discover import discover, survey
 from pictree._io.words.gather import WordChoice, gather
 from pictree._records.pictures import Pictures
-from tests.io.inputs.made import Heard, encoded, gathered, lay_out, packet, scene
+from tests.io.inputs.made import Heard, encoded, gathered, lay_out, packet, quick, scene
 from tests.io.pictures.test_cameras import dng
 
 PHOTO = encoded(Image.fromarray(np.random.default_rng(0).integers(256, size=(32, 32, 3), dtype=np.uint8)))
@@ -71,6 +76,8 @@ def test_without_a_time_the_pixels_tell_whether_it_is_one_shot(tmp_path):
         ("leftImg8bit/val/ulm/u_{}_leftImg8bit.png", "gtFine/val/ulm/u_{}_gtFine_labelIds.png"),
         ("nut/test/cut/{}.png", "nut/ground_truth/cut/{}_mask.png"),
         ("{}/images/a.png", "{}/masks/b.png"),
+        ("seg_{}/images/a.jpg", "seg_{}/masks/a.png"),
+        ("images/img/{}.jpg", "masks/img/{}.png"),
         ("rgb/{}.jpg", "depth/{}.png"),
     ],
 )
@@ -132,3 +139,12 @@ def test_boxes_that_lie_elsewhere_or_are_faulty(tmp_path):
     assert heard.warned == [
         "Cannot read the words of a.txt: it has the class 1, which is not among the 1 that are named."
     ]
+
+
+@quick
+@given(st.sampled_from([("a.txt", BOX), ("a.xml", VOC)]), st.integers(0, 80), st.binary(max_size=4))
+def test_a_damaged_file_of_boxes_gives_tidy_classes_or_is_refused(sample, at, inserted):
+    data = sample[1].encode()
+    with suppress(PictreeError):
+        classes = BoxReader({0: "cat", 1: "dog"})(Path(sample[0]), data[:at] + inserted + data[at:])
+        assert all(name and name == name.strip() for name in classes)

@@ -1,8 +1,11 @@
 """Which folders are splits, which are classes, and which say nothing."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pictree._io.datasets.folders import read_folders
+from tests.io.inputs.made import quick
 
 
 @pytest.mark.parametrize(
@@ -32,3 +35,13 @@ from pictree._io.datasets.folders import read_folders
 def test_splits_and_classes(meanings):
     found = read_folders([f"{folder}/1.jpg" for folder in meanings])
     assert {folder: f"{own.split} {own.label}" for folder, own in zip(meanings, found, strict=True)} == meanings
+
+
+@quick
+@given(st.lists(st.lists(st.sampled_from(["train", "test_a", "val2", "images", "cat", "é", "a.zip"]), max_size=4)))
+def test_any_folders_mean_the_same_in_any_order_and_give_only_their_own_names(paths):
+    files = ["/".join([*path, "1.jpg"]) for path in paths]
+    found = read_folders(files)
+    assert found == read_folders(files[::-1])[::-1]
+    for path, own in zip(paths, found, strict=True):
+        assert set(own.words) <= set(path) and bool(own.split) == (own.split_at >= 0)

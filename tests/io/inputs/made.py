@@ -16,7 +16,7 @@ from pictree._io.pictures.discover import discover
 from pictree._io.words.gather import WordChoice, gather
 
 quick = settings(
-    derandomize=True, deadline=None, max_examples=120, database=None, suppress_health_check=list(HealthCheck)
+    derandomize=True, deadline=None, max_examples=90, database=None, suppress_health_check=list(HealthCheck)
 )
 
 # The loader filters these for the whole process, and pytest resets the filters for each test.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pictree._io.datasets.folders import PICTURE_WORDS
 from pictree._io.datasets.roles import DEPTH_WORDS, ROLE_WORDS, parts_of
 from pictree._io.pictures.files import Unreadable
 from pictree._io.pictures.formats import stem_of, suffix_of
@@ -31,6 +32,7 @@ class _Name(NamedTuple):
     stem: _Words
     folder_roles: _Words
     stem_roles: _Words
+    among_pictures: bool  # as in `segmentation/images`
 
 
 def find_masks(locations: Sequence[str]) -> dict[int, Mask]:
@@ -46,20 +48,21 @@ def find_masks(locations: Sequence[str]) -> dict[int, Mask]:
     for index, name in enumerate(names):
         if name.folder_roles or name.stem_roles:
             alike[name.folder_roles, name.stem_roles, suffix_of(locations[index])].append(index)
-        else:
+        if not name.stem_roles and (not name.folder_roles or name.among_pictures):
             pictures[name.folder, name.stem].append(index)
             in_folder[name.folder].append(index)
 
-    def owners(name: _Name) -> list[int]:
-        only = in_folder[name.folder] if name.folder_roles and len(in_folder[name.folder]) == 1 else []
+    def owners(name: _Name, depth: bool) -> list[int]:
+        only = in_folder[name.folder] if name.folder_roles and len(in_folder[name.folder]) == 1 and not depth else []
         tested = pictures[(*name.folder[:-1], "test", *name.folder[-1:]), name.stem]  # as `ground_truth` is laid out
-        return pictures[name.folder, name.stem] or tested or only
+        roles = len(name.folder_roles + name.stem_roles)
+        return [at for at in pictures[name.folder, name.stem] or tested or only if len(names[at].folder_roles) < roles]
 
     masks = {}
     for (folder_roles, stem_roles, _), group in alike.items():
-        owned = {index: owners(names[index]) for index in group}
-        paired = [index for index in group if owned[index]]
         depth = not DEPTH_WORDS.isdisjoint(folder_roles + stem_roles)
+        owned = {index: owners(names[index], depth) for index in group}
+        paired = [index for index in group if owned[index]]
         looked_at = sorted(locations[index] for index in paired)[:_LOOKED_AT]
         if paired and ((depth and folder_roles) or all(_looks_made(Path(one), depth) for one in looked_at)):
             taken = group if 2 * len(paired) > len(group) else paired
@@ -70,7 +73,7 @@ def find_masks(locations: Sequence[str]) -> dict[int, Mask]:
 def _name(location: str) -> _Name:
     *folders, file = _SEPARATOR.split(location)
     (folder, folder_roles), (stem, stem_roles) = _folder_parts(tuple(folders)), parts_of(stem_of(file), is_file=True)
-    return _Name(folder, stem, folder_roles, stem_roles)
+    return _Name(folder, stem, folder_roles, stem_roles, not PICTURE_WORDS.isdisjoint(map(str.lower, folders[-2:])))
 
 
 @functools.lru_cache(maxsize=64)

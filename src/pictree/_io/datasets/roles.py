@@ -17,7 +17,7 @@ ROLE_WORDS = DEPTH_WORDS | _words(
     "trimap trimaps matte mattes xml xmls"
 )
 # As in `SegmentationClass`, `ground_truth`, `leftImg8bit` and `img_dir`.
-_BESIDE_ROLES = PICTURE_WORDS | _words("class object ground fine coarse map maps dir input inputs sat color colour")
+_BESIDE_ROLES = PICTURE_WORDS | _words("class object ground fine coarse map maps dir input original sat color colour")
 _LEVELS = 3  # how far above a picture the folder of its annotations may branch off
 
 
