@@ -8,6 +8,7 @@ from typing import Self
 
 from pictree._api.auditing import Auditing
 from pictree._api.edits import Edits
+from pictree._api.evaluation import Evaluating
 from pictree._api.labelling import Labelling
 from pictree._api.outputs import Outputs
 from pictree._api.queries import Queries
@@ -21,7 +22,7 @@ from pictree._render.report.notebook import notebook_html
 from pictree._server.serving import serve
 
 
-class Model(Queries, Updates, Edits, Labelling, Auditing, Outputs):
+class Model(Queries, Updates, Edits, Labelling, Evaluating, Auditing, Outputs):
     """Pictures with their tree, their attributes, or both. Get one from `fit`, `attributes` or `load`.
 
     Methods that change the model do so in memory and return it; `save` writes it. Tables are pandas data frames.

@@ -12,8 +12,10 @@ from pictree._cli.commands import (
     add,
     attributes,
     audit,
+    compare,
     demo,
     edit,
+    evaluate,
     export,
     fit,
     label,
@@ -43,6 +45,7 @@ _COMMANDS = {
     "Use it": (show.show, export.export, place.place, tag.tag, score.score, search.search),
     "Change it": (serve.serve, refit.refit, add.add, sync.sync, name.name, rename.rename, relink.relink, report.report),
     "Label and clean it": (select.select, label.label, audit.audit),
+    "Check a classifier or a batch": (evaluate.evaluate, compare.compare),
 }
 
 app = typer.Typer(

@@ -1,6 +1,7 @@
 """The pictures as labelling sees them: vectors, and the links between neighbours."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +17,7 @@ _NEIGHBOURS = 12
 class Graph:
     vectors: np.ndarray  # (pictures, dimensions) float32
     neighbours: np.ndarray  # (pictures, some) int32: nearest first, or -1
+    newcomers: int = 0  # the last pictures, which follow their neighbours but have no say in anything
 
     @classmethod
     def of(cls, tree: Tree) -> "Graph":
@@ -27,18 +29,34 @@ class Graph:
         vectors = Space.learn(descriptors).embed(descriptors)
         return cls(vectors, nearest(vectors, _NEIGHBOURS, jobs)[0])
 
-    def smoothed(self, steps: int) -> np.ndarray:
-        """Unit rows, each moved half way to the mean of its neighbours `steps` times. Nearer ones count for more."""
+    def with_newcomers(self, vectors: np.ndarray, neighbours: np.ndarray) -> "Graph":
+        padded = np.full((len(vectors), self.neighbours.shape[1]), -1, np.int32)
+        padded[:, : neighbours.shape[1]] = neighbours[:, : padded.shape[1]]
+        return Graph(np.concatenate([self.vectors, vectors]), np.concatenate([self.neighbours, padded]), len(vectors))
+
+    @property
+    def members(self) -> int:
+        """The number of pictures before the newcomers."""
+        return len(self.vectors) - self.newcomers
+
+    @cached_property
+    def neighbour_mean(self) -> sparse.csr_array:
+        """The matrix that takes a mean over each picture's neighbours. Nearer ones count for more."""
         count = len(self.vectors)
         rows, ranks = np.nonzero(self.neighbours >= 0)
         weights = (1 / (1 + ranks)).astype(np.float32)
         links = sparse.csr_array((weights, (rows, self.neighbours[rows, ranks])), shape=(count, count))
-        links = links + links.T
-        mean = sparse.diags_array(1 / np.maximum(links.sum(axis=1), 1e-9)) @ links
-        vectors = self.vectors
+        links = links + links.T @ sparse.diags_array((np.arange(count) < self.members).astype(np.float32))
+        return sparse.diags_array(1 / np.maximum(links.sum(axis=1), 1e-9)) @ links
+
+    def smooth(self, values: np.ndarray, steps: int) -> np.ndarray:
+        """Each picture's row, moved half way to the mean of its neighbours' rows `steps` times."""
         for _ in range(steps):
-            vectors = (vectors + mean @ vectors) / 2
-        return unit_rows(vectors)
+            values = (values + self.neighbour_mean @ values) / 2
+        return values
+
+    def smoothed(self, steps: int) -> np.ndarray:
+        return unit_rows(self.smooth(self.vectors, steps))
 
     def agreement(self, around: np.ndarray, own: np.ndarray) -> np.ndarray:
         """For each picture, the share of its neighbours whose value in `around` is its own value in `own`."""
