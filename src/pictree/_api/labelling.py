@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
+from pictree._api.base import ModelBase
+from pictree._app.export_files import write_classes
 from pictree._app.label_sources import LabelSource, label_from
 from pictree._app.select import select
-from pictree._core.checks import PathLike, as_path
-from pictree._render.exports.classes import export_classes
+from pictree._core.checks import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-from pictree._api.base import ModelBase
 
 
 class Labelling(ModelBase):
@@ -44,4 +42,4 @@ class Labelling(ModelBase):
     def export_classes(self, folder: PathLike, *, min_probability: float = 0.0, copy: bool = False) -> None:
         """Make a folder for each label, with links to its pictures or copies of them."""
         with self._options.run(cluster=False) as run:
-            export_classes(self._visible, as_path(folder), min_probability, copy, run)
+            write_classes(self._contents, folder, run, min_probability=min_probability, copy=copy)

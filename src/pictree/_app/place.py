@@ -1,20 +1,36 @@
-"""`place`: the paths of new pictures. The model is unchanged."""
+"""`place`: the paths and labels of new pictures. The model is unchanged."""
 
+import numpy as np
+
+from pictree._analysis.labels.columns import label_columns
+from pictree._analysis.labels.graph import Graph
 from pictree._app.regions import placed_regions
 from pictree._app.sources import Source, seen_through
 from pictree._core.checks import PathLike, one_of
 from pictree._core.run import Run
+from pictree._records.columns import Column
 from pictree._records.contents import Contents, tree_of
 from pictree._render.tables.table import Table
 from pictree._render.tables.tree import placement_table
-from pictree._subjects.place import place as place_rows
+from pictree._subjects.place import Measured, assign, measure_new
 
 
 def place(contents: Contents, source: Source, weights: PathLike | None, run: Run, what: str = "pictures") -> Table:
     one_of("The table", what, ("pictures", "regions"))
     tree = tree_of(contents)
     extracted = seen_through(contents.view, source, weights, run)
-    placement = place_rows(tree, contents.view.descriptors, extracted.descriptors, run)
+    seen = measure_new(tree.geometry, contents.view.descriptors, extracted.descriptors, run)
+    placement = assign(tree, seen)
     if what == "regions":
         return placed_regions(contents, extracted, placement.node, run)
-    return placement_table(tree, [picture.file for picture in extracted.found], placement, contents.node_names)
+    files = [picture.file for picture in extracted.found]
+    return placement_table(tree, files, placement, contents.node_names, _labels(contents, seen))
+
+
+def _labels(contents: Contents, seen: Measured) -> dict[str, Column]:
+    """A picture's label does not depend on the others that come with it. One that the model has gets its own."""
+    if "label" not in contents.pictures.columns:
+        return {}
+    graph = Graph.of(tree_of(contents)).with_newcomers(seen.vectors, seen.neighbours)
+    rows = np.where(seen.copy_of >= 0, seen.copy_of, graph.members + np.arange(graph.newcomers))
+    return {name: column.take(rows) for name, column in label_columns(contents, graph).items()}

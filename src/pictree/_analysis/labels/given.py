@@ -13,6 +13,17 @@ def given_labels(contents: Contents) -> Column:
     return Column.of_texts([said.get(picture) for picture in contents.pictures.ids.tolist()])
 
 
+def named_classes(contents: Contents) -> dict[str, str]:
+    """Each of the names last given to `label --names`, with what its class is called now."""
+    called: dict[str, str] = {}
+    for edit in contents.history:
+        if edit.kind == "classes":
+            called = dict(zip(edit.texts, edit.texts, strict=True))
+        elif edit.renamed:
+            called = {name: edit.renamed[1] if now == edit.renamed[0] else now for name, now in called.items()}
+    return called
+
+
 def named_folders(file: str) -> list[str]:
     """The folders of `file`, outermost first, but for splits and archives."""
     return [clean(name) for name in file.split("/")[:-1] if name.lower() not in SPLITS and not is_archive(name)]

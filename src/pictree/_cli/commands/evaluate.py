@@ -18,7 +18,9 @@ def evaluate(
     prediction_column: Annotated[
         str | None, o.option("--prediction-column", "The table's column of predictions.", "NAME")
     ] = None,
-    label_column: Annotated[str | None, o.option("--label-column", "The table's column of true labels.", "NAME")] = None,
+    label_column: Annotated[
+        str | None, o.option("--label-column", "The table's column of true labels.", "NAME")
+    ] = None,
     format: o.Format = "table",
     to: o.To = None,
     jobs: o.Jobs = None,

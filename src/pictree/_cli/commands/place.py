@@ -21,7 +21,7 @@ def place(
     scheduler: o.Scheduler = None,
     quiet: o.Quiet = False,
 ) -> None:
-    """Find the paths of new pictures, leaving the model as it is."""
+    """Find the paths of new pictures, and their labels if the model has some. The model stays as it is."""
     from pictree._app.place import place
     from pictree._app.sources import Source
 

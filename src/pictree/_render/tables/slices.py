@@ -23,10 +23,17 @@ def failures_table(contents: Contents, evaluation: Evaluation) -> Table:
     rows, files = [], contents.pictures.files
     for failure in evaluation.failures(contents):
         wrong = failure.wrong
-        mistakes = list(zip(evaluation.labels.take(wrong).cells(), evaluation.predictions.take(wrong).cells(), strict=True))
+        mistakes = list(
+            zip(evaluation.labels.take(wrong).cells(), evaluation.predictions.take(wrong).cells(), strict=True)
+        )
         usual = Counter(mistakes).most_common(1)[0][0]
         first = sorted(range(len(wrong)), key=lambda place: mistakes[place] != usual)[:EXAMPLES]
-        figures = failure.pictures, len(wrong), round(len(wrong) / failure.pictures, 4), round(failure.rate_elsewhere, 4)
+        figures = (
+            failure.pictures,
+            len(wrong),
+            round(len(wrong) / failure.pictures, 4),
+            round(failure.rate_elsewhere, 4),
+        )
         rows.append((*slice_cells(contents, failure.where), *figures, *usual, [files[row] for row in wrong[first]]))
     columns = "kind id name pictures errors error_rate error_rate_elsewhere label prediction examples"
     return Table(columns.split(), rows)
