@@ -3,6 +3,11 @@ import shutil
 import pytest
 
 import pictree
+from pictree._analysis.labels.columns import known_classes
+from pictree._app.label import rename_class
+from pictree._app.select import selected
+from pictree._core.run import Run
+from pictree._io.store.reader import read_model
 from pictree._render.exports.classes import folder_names
 from tests.app.helpers import HOG, identity, refusal, rows, subject, succeed
 
@@ -85,6 +90,20 @@ def test_in_python(fitted, tmp_path):
     sheet["label"] = sheet["file"].map(subject)
     model.label(sheet).export_classes(tmp_path / "all", copy=True)
     assert len([file for file in (tmp_path / "all").glob("*/*") if not file.is_symlink()]) == len(model)
+
+
+def test_pictures_that_were_passed_over_are_not_offered_again(fitted):
+    contents = read_model(fitted).contents
+    first = selected(contents, 8, Run(1)).tolist()
+    assert len({*first, *selected(contents, 8, Run(1), passed=first).tolist()}) == 16
+
+
+def test_a_class_is_renamed_in_one_edit_even_if_it_came_from_words(fitted):
+    contents = read_model(fitted).contents
+    assert known_classes(contents) == ["bricks", "cup", "face", "galaxies"]
+    renamed = rename_class(contents, "cup", "Mug")
+    assert known_classes(renamed) == ["bricks", "face", "galaxies", "Mug"] and len(renamed.history) == 1
+    assert known_classes(rename_class(renamed, "mug", "FACE")) == ["bricks", "face", "galaxies"]
 
 
 def test_every_label_gets_a_harmless_folder_of_its_own():

@@ -38,9 +38,8 @@ def compare(contents: Contents, source: Source, weights: PathLike | None, run: R
         is_old[own + group] = False
         name = f"new group {number}"
         if tree and placed:
-            name += (
-                f", nearest to {node_label(contents, int(np.bincount(tree.subjects()[placed.node[group]]).argmax()))}"
-            )
+            subject = int(np.bincount(tree.subjects()[placed.node[group]]).argmax())
+            name += f", nearest to {node_label(contents, subject)}"
         examples = [files[own + row] for row in group[:EXAMPLES]]
         rows.append(("new", number, name, len(group), round(len(group) / count, 4), 0.0, examples, "new"))
 

@@ -1,4 +1,4 @@
-"""`evaluate`: where a classifier goes wrong. Its predictions stay in the model, so that the report can show that too."""
+"""`evaluate`: where a classifier goes wrong. Its predictions stay in the model, so that its report can show that."""
 
 from typing import Any
 
@@ -51,7 +51,7 @@ def _check(evaluation: Evaluation) -> None:
     if not len(evaluation.rows):
         raise PictreeError(
             "None of these pictures has a label to hold its prediction against.\n"
-            "Give the table a `label` column, name another with --label-column, or label the model with `pictree label`."
+            "Give the table a `label` column, name another with --label-column, or use `pictree label` first."
         )
     said, due = evaluation.predictions.texts, evaluation.labels.texts
     if set(map(fold, said)).isdisjoint(map(fold, due)):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from pictree._analysis.audit.stated import classes_of
-from pictree._analysis.labels.columns import LABEL_COLUMNS, label_columns
+from pictree._analysis.labels.columns import LABEL_COLUMNS, known_classes, label_columns
 from pictree._analysis.labels.given import given_labels, named_classes
 from pictree._analysis.labels.graph import Graph
 from pictree._core.checks import counted
@@ -61,12 +61,6 @@ def rename_class(contents: Contents, old: str, new: str) -> Contents:
     summary = f'Renamed the class "{old}" to "{new}"'
     edit = Edit("label", summary, pictures=pictures, texts=[new] * len(pictures), renamed=[old, new])
     return with_labels(replace(contents, history=[*contents.history, edit]))
-
-
-def known_classes(contents: Contents) -> list[str]:
-    """Those of the labels that were given, of `--names`, and of the folders or words that stand for classes."""
-    texts = [*classes_of(contents).texts, *named_classes(contents).values()]
-    return sorted({fold(text): text for text in texts}.values(), key=fold)
 
 
 def with_labels(contents: Contents) -> Contents:

@@ -41,7 +41,7 @@ def test_a_count_beyond_the_collection_lists_every_unlabelled_picture_once(monke
 
 def test_probabilities_say_how_often_labels_are_right():
     graph, truth = clouds([100] * 12, noise=1.9)
-    classes, chances = spread(graph, np.where(np.arange(len(truth)) < 200, truth, -1))
+    classes, chances, _ = spread(graph, np.where(np.arange(len(truth)) < 200, truth, -1))
     right, chances = (classes == truth)[200:], chances[200:]
     thirds = np.array_split(chances.argsort(), 3)
     assert right[thirds[0]].mean() < right[thirds[2]].mean() - 0.3
@@ -53,7 +53,7 @@ def test_a_class_that_nobody_named_gets_low_probabilities_and_given_labels_stay(
     given = np.full(len(truth), -1)
     for group in (0, 1):
         given[np.flatnonzero(truth == group)[:5]] = group
-    classes, chances = spread(graph, given)
+    classes, chances, _ = spread(graph, given)
     assert (classes == truth)[truth < 2].all()
     assert ((chances == 1) == (given >= 0)).all()
     assert chances[truth == 2].max() < 0.6 < chances[truth < 2].min()

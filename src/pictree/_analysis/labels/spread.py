@@ -29,9 +29,7 @@ _TRUST_IN_OTHER_CLASSES = 12  # pictures
 class Spread(NamedTuple):
     classes: np.ndarray
     chances: np.ndarray  # that the class is right; 1 where it was given
-    familiarity: (
-        np.ndarray
-    )  # about 1 if a picture is as like its class's examples as their neighbours are, 0 if not at all
+    familiarity: np.ndarray  # about 1 for a picture as like its class's examples as their neighbours are; 0 if unlike
 
 
 def spread(graph: Graph, given: np.ndarray, prior: np.ndarray | None = None) -> Spread:

@@ -1,5 +1,6 @@
 """Where a classifier goes wrong, from the predictions that `evaluate` has left in a model."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +21,7 @@ _LEAST_ODDS = 2.5  # of an error in a failure, over those elsewhere
 class Failure:
     where: Slice
     pictures: int  # in it that have both a prediction and a label
-    wrong: np.ndarray  # their rows, where the two differ
+    wrong: np.ndarray  # their rows, where the two differ; the commonest mistakes first
     rate_elsewhere: float
 
 
@@ -42,6 +43,13 @@ class Evaluation:
         )
         return cls(predictions, labels, rows, said != due)
 
+    def mistakes(self, rows: np.ndarray) -> list[tuple[str, str]]:
+        """The label and the prediction of each of these pictures."""
+        return [
+            (self.labels.texts[self.labels.values[row]], self.predictions.texts[self.predictions.values[row]])
+            for row in rows
+        ]
+
     def failures(self, contents: Contents) -> list[Failure]:
         """The one that accounts for most errors first."""
         rows, wrong, tree = self.rows, self.wrong, contents.tree
@@ -49,9 +57,12 @@ class Evaluation:
         strengths = contents.attributes.strengths[rows] if contents.attributes else np.zeros((len(rows), 0))
         found = []
         for where in unusual_slices(shape, strengths, wrong, _LEAST_ODDS):
-            errors = np.sort(where.members[wrong[where.members]])
+            errors = rows[np.sort(where.members[wrong[where.members]])]
+            mistakes = self.mistakes(errors)
+            rank = {mistake: place for place, (mistake, _) in enumerate(Counter(mistakes).most_common())}
+            errors = errors[np.argsort([rank[mistake] for mistake in mistakes], kind="stable")]
             elsewhere = (wrong.sum() - len(errors)) / (len(rows) - len(where.members))
-            found.append(Failure(where, len(where.members), rows[errors], float(elsewhere)))
+            found.append(Failure(where, len(where.members), errors, float(elsewhere)))
         return found
 
 

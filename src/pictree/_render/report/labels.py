@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pictree._analysis.labels.columns import known_classes
 from pictree._core.run import Run
 from pictree._records.contents import Contents
 
@@ -21,4 +22,4 @@ def label_columns(contents: Contents) -> dict[str, np.ndarray]:
 
 def label_payload(contents: Contents, run: Run) -> dict[str, Any]:
     labels = contents.pictures.columns.get("label")
-    return {"labels": labels.texts if labels else [], **label_columns(contents)}
+    return {"labels": labels.texts if labels else [], "classNames": known_classes(contents), **label_columns(contents)}

@@ -1,7 +1,5 @@
 """What `evaluate` and `compare` find, as tables."""
 
-from collections import Counter
-
 from pictree._analysis.slices.failures import Evaluation
 from pictree._analysis.slices.search import Slice
 from pictree._records.contents import Contents, tree_of
@@ -22,18 +20,9 @@ def failures_table(contents: Contents, evaluation: Evaluation) -> Table:
     """`label` and `prediction` are the commonest mistake, and its pictures are the first examples."""
     rows, files = [], contents.pictures.files
     for failure in evaluation.failures(contents):
-        wrong = failure.wrong
-        mistakes = list(
-            zip(evaluation.labels.take(wrong).cells(), evaluation.predictions.take(wrong).cells(), strict=True)
-        )
-        usual = Counter(mistakes).most_common(1)[0][0]
-        first = sorted(range(len(wrong)), key=lambda place: mistakes[place] != usual)[:EXAMPLES]
-        figures = (
-            failure.pictures,
-            len(wrong),
-            round(len(wrong) / failure.pictures, 4),
-            round(failure.rate_elsewhere, 4),
-        )
-        rows.append((*slice_cells(contents, failure.where), *figures, *usual, [files[row] for row in wrong[first]]))
+        wrong, rates = failure.wrong, (len(failure.wrong) / failure.pictures, failure.rate_elsewhere)
+        figures = failure.pictures, len(wrong), *(round(rate, 4) for rate in rates)
+        examples = [files[row] for row in wrong[:EXAMPLES]]
+        rows.append((*slice_cells(contents, failure.where), *figures, *evaluation.mistakes(wrong[:1])[0], examples))
     columns = "kind id name pictures errors error_rate error_rate_elsewhere label prediction examples"
     return Table(columns.split(), rows)
