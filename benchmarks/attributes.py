@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.decomposition import PCA, FastICA
 
-from benchmarks.common import features_of, fresh_process, peak_megabytes, print_table, read_rows, scorer, timed
+from benchmarks import scores
+from benchmarks.common import features_of, fresh_process, peak_megabytes, print_table, read_rows, timed
 from pictree import InfiniteSparseFactorAnalysis
 from pictree._analysis.attributes.fit import fit_attributes
 from pictree._core.run import Run
@@ -23,11 +24,11 @@ def beside_peers(data: Path, name: str):
 
     def row(method: str, strengths: np.ndarray, seconds: float) -> list:
         export = [
-            {"file": found.file, **dict(enumerate(values))}
-            for found, values in zip(extracted.found, strengths.tolist(), strict=True)
+            {"file": picture.file, **dict(enumerate(values))}
+            for picture, values in zip(extracted.found, strengths.tolist(), strict=True)
         ]
-        scores = scorer(data).presence(export, truth)
-        return [name, method, scores["correlation"], scores["attributes"], scores["per_picture"], seconds]
+        found = scores.presence(export, truth)
+        return [name, method, found["correlation"], found["attributes"], found["per_picture"], seconds]
 
     def of_patches(clusters: int) -> np.ndarray:
         nearest = MiniBatchKMeans(clusters, random_state=0).fit_predict(patches.read(0, len(descriptors)))

@@ -8,7 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import pairwise_distances_argmin
 
 import pictree
-from benchmarks.common import print_table, read_rows, scorer
+from benchmarks import scores
+from benchmarks.common import print_table, read_rows
 from pictree._core.space import Space
 
 SETS = ("aerial", "objects", "things")
@@ -37,7 +38,7 @@ def logistic(files, vectors, labels, chosen):
 
 
 def compare(data, name, model):
-    truth, score = read_rows(data / name / "labels.csv"), scorer(data).labelling
+    truth, score = read_rows(data / name / "labels.csv"), scores.labelling
     label_of, contents = {row["file"]: row["label"] for row in truth}, model._contents
     classes, files = len(set(label_of.values())), contents.pictures.files
     for method, counts in (("pictree", [2 * classes]), ("pictree, in two rounds", [classes, classes])):
@@ -46,8 +47,8 @@ def compare(data, name, model):
     vectors = Space.learn(descriptors).embed(descriptors)  # half whitened, which serves the peers better than raw
     for method, choose in (("random", at_random), ("k-means", by_k_means)):
         tables = [logistic(files, vectors, labels, choose(vectors, 2 * classes, seed)) for seed in SEEDS]
-        scores = np.median([list(score(table, truth).values()) for table in tables], axis=0)
-        yield name, f"{method}, logistic regression", *scores.tolist()
+        medians = np.median([list(score(table, truth).values()) for table in tables], axis=0)
+        yield name, f"{method}, logistic regression", *medians.tolist()
 
 
 def main(data: Path) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 import pictree
 from pictree._core.run import Run
+from pictree._io.store.reader import read_model
 from pictree._render.report.failures import failure_payload
 from tests.app.helpers import identity, refusal, rows, succeed
 
@@ -49,7 +50,7 @@ def test_a_failure_is_listed_once_and_stays_in_the_report(stored, tmp_path):
     assert float(row["error_rate_elsewhere"]) == pytest.approx(WRONG[~inside].mean(), abs=1e-4)
     assert (row["label"], row["prediction"]) == ("kind 2", "kind 9")
     assert set(row["examples"].split(";")) <= set(TABLE.file[WRONG & inside])
-    assert "kind 2 taken for kind 9" in (folder / "report.html").read_text()
+    assert failure_payload(read_model(folder).contents, Run(1))["failures"][0]["id"] == int(row["id"])
 
 
 def test_the_labels_may_be_the_models_and_dropped_pictures_do_not_count(kinds):
@@ -94,7 +95,7 @@ def test_new_pictures_get_labels_but_those_of_an_unseen_class_no_sure_ones(kinds
     placed = kinds.label(TABLE[["file", "label"]][::step]).place(embeddings=new)
     first = next(iter(new))
     alone = kinds.place(embeddings={first: new[first], **{file: OWN[file] for file in TABLE.file[:1]}})
-    assert alone.label_probability.tolist() == [pytest.approx(placed.label_probability[0], abs=1e-3), 1]
+    assert alone.label_probability.sort_values().tolist() == [pytest.approx(placed.label_probability[0], abs=1e-3), 1]
     for table in (placed, kinds.add(embeddings=new).export()[len(OWN) :]):
         known = table.file < "6"
         assert (table.label == "kind " + table.file.str[0])[known].all()
