@@ -121,7 +121,8 @@ def test_a_model_follows_moves(collection, tmp_path):
 
     apart = (together / "pictures").rename(tmp_path / "elsewhere")
     assert {row["file"]: row["path"] for row in rows("place", model, apart)} == paths(model)
-    assert "unchanged" in succeed("add", model, apart).out
+    added = shutil.copytree(model, tmp_path / "added")
+    assert "No new pictures" in succeed("add", added, apart).out and originals(added) == {apart}
     shutil.copy(collection / "other" / "rocket-01.jpg", apart / "cup-11.jpg")
     assert "Found 7 of 8" in succeed("relink", model, apart).err
     shutil.copy(collection / "unseen" / "cup-11.jpg", apart)

@@ -2,6 +2,9 @@
 
 import pytest
 
+from pictree._app import edit as editing
+from pictree._io.store.reader import read_model
+from pictree._render.tables.tree import nodes_table, pictures_table
 from tests.app.helpers import identity, paths, refusal, rows, snapshot, succeed
 
 
@@ -52,6 +55,30 @@ def test_each_edit_does_what_it_says_and_undo_takes_them_back_exactly(model, col
         succeed("edit", model, "undo")
         assert tables(model) == states.pop()
     assert "nothing to undo" in refusal("edit", model, "undo") and snapshot(collection / "first") == files
+
+
+def test_redo_makes_each_edit_again_exactly(fitted):
+    def state(contents):
+        return pictures_table(contents.visible()).records(), nodes_table(contents).records(), contents.history
+
+    contents, states = read_model(fitted).contents, []
+    leaves = contents.tree.ids[contents.tree.pictures.node[[0, 10, 20, 30]]].tolist()
+    for change in (
+        lambda old: editing.move(old, leaves[0], [11, 12]),
+        lambda old: editing.merge(old, leaves[1], [leaves[2]]),
+        lambda old: editing.split(old, leaves[1]),
+        lambda old: editing.new_node(old, 0, "mine", [1]),
+        lambda old: editing.move_node(old, leaves[3], old.history[-1].node),
+        lambda old: editing.rename(old, leaves[0], "wall"),
+        lambda old: editing.drop(old, [2]),
+    ):
+        states.append(state(contents := change(contents)))
+    undone = contents.history
+    for _ in undone:
+        contents = editing.undo(contents)
+    for edit, earlier in zip(undone, states, strict=True):
+        contents = editing.redo(contents, edit)
+        assert state(contents) == earlier
 
 
 @pytest.mark.parametrize(

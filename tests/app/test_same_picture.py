@@ -13,6 +13,7 @@ import pictree
 from pictree._analysis.audit.stated import marks_of
 from pictree._analysis.identity.pixels import first_copies
 from pictree._analysis.labels.given import given_labels
+from pictree._io.store.migration.folder_labels import with_folder_labels_marked
 from tests.io.inputs.made import packet
 
 pytestmark = pytest.mark.filterwarnings("ignore:The folders have changed")
@@ -187,10 +188,8 @@ def test_words_and_ratings_follow_files_and_sidecars_and_a_table_keeps_its_own(l
 @pytest.mark.parametrize("listed", [False, True])
 def test_a_model_of_an_older_format_withdraws_words_only_if_all_came_from_files(library, listed):
     model, folder = library
-    model.add(
-        folder,
-        words=dict.fromkeys(["a/00.jpg", "b/01.jpg"][: 2 * listed] or ["a/00.jpg"], "listed" if listed else "old"),
-    )
+    if listed:
+        model.add(folder, words={"a/00.jpg": "listed", "b/01.jpg": "listed"})
     model.label({"a/00.jpg": "cat"})
     older = replace(model._contents.pictures, file_words=None, sidecars=None, stamps=None, origins=[])
     model._become(replace(model._contents, pictures=older))
@@ -208,6 +207,13 @@ def test_a_label_from_a_folder_follows_the_folder_and_one_by_hand_does_not(libra
     model.sync()
     files = "cats/00.jpg", "cats/01.jpg", "cats/03.jpg", "c/04.jpg", "b/07.jpg"
     assert [said(model)[file][0] for file in files] == ["cats", "cats", "by hand", None, "b"]
+
+
+def test_an_older_models_labels_are_known_to_be_from_folders_only_if_most_pictures_have_them(library):
+    model, _ = library
+    model.label({"a/00.jpg": "a", "b/01.jpg": "b"}).label({file: file[0] for file in said(model)})
+    model.label(dict.fromkeys(said(model), "a"))
+    assert [edit.from_folders for edit in with_folder_labels_marked(model._contents).history] == [False, True, False]
 
 
 class Life:

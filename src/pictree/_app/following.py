@@ -22,6 +22,7 @@ from pictree._core.checks import PathLike
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
 from pictree._features.extracted import Extracted
+from pictree._records.blobs import Blobs
 from pictree._records.contents import Contents
 from pictree._records.pictures import Missing, Pictures
 
@@ -34,7 +35,7 @@ def followed(
     """`batches` hold the new pictures and those that are to be placed again. One that they lack stays as it was."""
     own, matches = changes.own, changes.matches
     homes = np.append(homes_of(contents), contents.missing.homes if contents.missing else []).astype(np.int64)
-    pictures = changes.after if own == len(changes.after) else changes.after.take(np.arange(own))
+    pictures = replace(_bare(changes.after).take(np.arange(own)), thumbnails=contents.pictures.thumbnails)
     leaving = set(changes.deleted)  # which give up their names, but still help to place the others
     files = [f"/{row}" if row in leaving else file for row, file in enumerate(pictures.files)]
     contents = relocated = replace(contents, pictures=replace(pictures, files=files))
@@ -71,7 +72,7 @@ def _settled(grown: Contents, changes: Changes, successors: dict[int, int]) -> C
     count, old, new = len(grown.pictures), list(successors), list(successors.values())
     told = np.arange(count)
     told[new] = count + np.arange(len(old))
-    known = grown.pictures.join(changes.after.take(old)).take(told)
+    known = _bare(grown.pictures).join(_bare(changes.after).take(old)).take(told)
     said = {name: getattr(known, name) for name in ("files", "ids", "words", "file_words", "columns")}
     rows = [successors.get(row, row) for row in range(changes.own)]
     rows = np.delete(rows, changes.deleted).tolist()
@@ -79,7 +80,8 @@ def _settled(grown: Contents, changes: Changes, successors: dict[int, int]) -> C
     settled = replace(grown, pictures=replace(grown.pictures, **said))
     if not settled.kept()[rows].any():
         raise PictreeError("None of the model's pictures would be left, so nothing was changed.")
-    return settled.take(np.array(rows))
+    settled = settled.take(np.array(rows))
+    return settled.with_columns(**{name: column.tidied() for name, column in settled.pictures.columns.items()})
 
 
 def _remembering(contents: Contents, changes: Changes, homes: np.ndarray, back: dict[int, int]) -> Contents:
@@ -98,3 +100,8 @@ def _surviving_copies(contents: Contents, changes: Changes) -> dict[int, int]:
     copies = {digest: picture for digest, picture, kept in present if kept and digest in deleted}
     rows = [row for row in changes.deleted if changes.before.digests[row] in copies]
     return {int(changes.before.ids[row]): copies[changes.before.digests[row]] for row in rows}
+
+
+def _bare(pictures: Pictures) -> Pictures:
+    """Without the thumbnails, which are most of what there is to copy."""
+    return replace(pictures, thumbnails=Blobs.of([b""] * len(pictures)))

@@ -38,6 +38,7 @@ def sync(
         if differences := survey_folders(stored.contents, force, run):
             from pictree._app.storing import take_in
             from pictree._app.sync import changes_in, sync
+            from pictree._render.exports.destination import require_own
 
             def follow(contents: Contents) -> Contents:
                 nonlocal changes
@@ -51,6 +52,8 @@ def sync(
             if dry_run:
                 changes = changes_in(stored.contents, differences, force, weights, run)
             else:
+                if to:  # first, as the changes can be listed only once
+                    require_own(as_path(to))
                 take_in(as_path(model), follow, run, held=stored)
         table = changes_table(changes)
         if len(table) or format != "table" or to:

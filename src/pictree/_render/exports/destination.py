@@ -19,6 +19,7 @@ from pictree._io.store.files import draft_name, exporting, move_onto
 
 _NAME_BYTES = 255
 _LONGEST_SUFFIX = 12
+_WRITTEN = "written"  # the part of the cache with the digests of exported files
 
 
 def destination(folder: str | os.PathLike[str]) -> Path:
@@ -40,17 +41,19 @@ def replacing_own(file: Path, expendable: Callable[[Path], bool] = lambda file: 
 
     That holds if it is still as pictree wrote it, which the cache remembers, or if it is `expendable`.
     """
-    written = ArrayStore.named("written")
     with exporting(file) as stream:
         yield stream
         stream.flush()
         digest = _digest(Path(stream.name))
-        if file.is_file() and file.stat().st_size and not expendable(file):
-            earlier = _digest(file)
-            if earlier != digest and written.get(earlier) is None:
-                message = f"{file} has been edited, or was not written by pictree, so it is left as it is."
-                raise PictreeError(f"{printable(message)}\nName another file, or delete that one first.")
-        written.put(digest, {"written": as_array(b"1")})
+        if not (file.is_file() and (expendable(file) or _digest(file) == digest)):
+            require_own(file)
+        ArrayStore.named(_WRITTEN).put(digest, {"written": as_array(b"1")})
+
+
+def require_own(file: Path) -> None:
+    if file.is_file() and file.stat().st_size and ArrayStore.named(_WRITTEN).get(_digest(file)) is None:
+        message = f"{file} has been edited, or was not written by pictree, so it is left as it is."
+        raise PictreeError(f"{printable(message)}\nName another file, or delete that one first.")
 
 
 def check_targets(root: Path, targets: Sequence[Path], overwrite: bool, through_links: bool) -> list[Path]:
