@@ -58,7 +58,7 @@ def find_masks(locations: Sequence[str]) -> dict[int, Mask]:
         roles = len(name.folder_roles + name.stem_roles)
         return [at for at in pictures[name.folder, name.stem] or tested or only if len(names[at].folder_roles) < roles]
 
-    masks = {}
+    masks: dict[int, Mask] = {}
     for (folder_roles, stem_roles, _), group in alike.items():
         depth = not DEPTH_WORDS.isdisjoint(folder_roles + stem_roles)
         owned = {index: owners(names[index], depth) for index in group}

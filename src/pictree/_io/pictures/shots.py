@@ -3,7 +3,7 @@
 import functools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ExifTags
 
+from pictree._io.metadata.times import moments_of
 from pictree._io.pictures.files import Unreadable, open_file
 from pictree._io.pictures.formats import DEVELOPED_SUFFIXES, RAW_SUFFIXES, stem_of, suffix_of
 from pictree._io.pictures.loader import load_picture, open_picture
@@ -51,26 +52,38 @@ def find_raw_twins(locations: Sequence[str]) -> dict[int, int]:
         near = [index for index in developed if index not in taken and likeness(names[index]) in wanted]
         keys = {likeness(names[index]) for index in near}
         left = [raw for raw in raws if raw not in twins and likeness(names[raw]) in keys]
-        at_time = defaultdict(list)
-        for index in filter(shot, near):
-            at_time[likeness(names[index]), *shot(index)[:2]].append(index)
-        frames = Counter(shot(raw) for raw in left)
-        for raw in filter(shot, left):
-            own, named_alike = shot(raw), likeness in (_same_name, _same_stem)
-            times = (own.time, own.time + _SECOND, own.time - _SECOND) if named_alike else (own.time,)
-            fitting = [
-                index
-                for time in times
-                for index in at_time[likeness(names[raw]), own.camera, time]
-                if named_alike or not _are_two_frames(names[raw], own, names[index], shot(index))
-            ]
-            if fitting and (likeness is not _same_place or len(fitting) == frames[own] == 1):
-                twins[raw] = fitting[0]
+        shots = {index: own for index in (*left, *near) if (own := shot(index))}
+        twins |= _paired(
+            [raw for raw in left if raw in shots], [at for at in near if at in shots], names, shots, likeness
+        )
     # Where a file has lost its EXIF, the one of the same name beside it is compared by what it shows.
     beside = {names[index]: index for index in developed}
     for raw in raws:
         if raw not in twins and (twin := beside.get(names[raw])) is not None and not (shot(raw) and shot(twin)):
             twins |= {raw: twin} if _look_alike(locations[raw], locations[twin]) else {}
+    return twins
+
+
+def _paired(
+    raws: list[int],
+    developed: list[int],
+    names: dict[int, _Name],
+    shots: dict[int, _Shot],
+    likeness: Callable[[_Name], object],
+) -> dict[int, int]:
+    """Files of one name may be a second apart. Files that share only a place must be alone in their second."""
+    at_time, twins, named_alike = defaultdict(list), {}, likeness in (_same_name, _same_stem)
+    for index in developed:
+        at_time[likeness(names[index]), shots[index].camera, shots[index].time].append(index)
+    frames = Counter(shots[raw] for raw in raws)
+    for raw in raws:
+        own = shots[raw]
+        times = (own.time, own.time + _SECOND, own.time - _SECOND) if named_alike else (own.time,)
+        fitting = [index for time in times for index in at_time[likeness(names[raw]), own.camera, time]]
+        if not named_alike:
+            fitting = [index for index in fitting if not _are_two_frames(names[raw], own, names[index], shots[index])]
+        if fitting and (likeness is not _same_place or len(fitting) == frames[own] == 1):
+            twins[raw] = fitting[0]
     return twins
 
 
@@ -114,8 +127,8 @@ def _shot(location: Path) -> _Shot | None:
             tags = exif.get_ifd(ExifTags.IFD.Exif)
             time = tags.get(_TAG.DateTimeOriginal) or exif.get(_TAG.DateTimeOriginal) or exif[_TAG.DateTime]
             camera, fraction = exif[_TAG.Model].strip("\0 ").casefold(), tags.get(_TAG.SubsecTimeOriginal, "")
-            return _Shot(camera, datetime(*map(int, _DIGITS.findall(time)[:6])), fraction.rstrip("\0 0"))  # type: ignore[arg-type]
-    except Exception:  # Pillow raises many types on damaged EXIF
+            return _Shot(camera, moments_of(time)[0].time, fraction.rstrip("\0 0"))
+    except Exception:  # a tag is missing, or the EXIF is damaged, on which Pillow raises many types
         return None
 
 
@@ -124,4 +137,4 @@ def _look_alike(*locations: str) -> bool:
         first, second = (np.asarray(load_picture(Path(one), 32).image.resize((16, 16)), float) for one in locations)
     except Unreadable:
         return False
-    return bool(np.abs(first - second).mean() <= _MOST_DIFFERENCE and np.abs(first - second).mean() <= first.std() / 3)
+    return bool(np.abs(first - second).mean() <= min(_MOST_DIFFERENCE, first.std() / 3))

@@ -106,7 +106,7 @@ def table_of_parquet(file: Any) -> Table:
     """Hugging Face stores classes as numbers, and their names in the file's metadata."""
     with _damage_told():
         schema = file.schema_arrow
-        features = [None] * len(schema.names)
+        features: list[Any] = [None] * len(schema.names)
         with suppress(KeyError, TypeError, AttributeError, ValueError):
             features = [*map(json.loads(schema.metadata[b"huggingface"])["info"]["features"].get, schema.names)]
 
