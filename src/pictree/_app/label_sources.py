@@ -55,7 +55,8 @@ def label_from(contents: Contents, source: LabelSource, run: Run) -> Contents:
         labels = read_sheet(pictures, source.table, source.file_column, source.label_column, run)
     for line in joined_classes(labels.values()):
         run.progress.warn(line)
-    return label(contents, {int(pictures.ids[row]): text for row, text in labels.items()})
+    by_id = {int(pictures.ids[row]): text for row, text in labels.items()}
+    return label(contents, by_id, from_folders=source.folder_words, unsorted=source.unsorted)
 
 
 def _from_folders(pictures: Pictures, unsorted: str | None) -> dict[int, str]:
