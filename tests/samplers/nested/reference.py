@@ -147,7 +147,7 @@ def unpadded(places):
 def block_of(toy, levels, moves="mixing", paths=None):
     """The sampler's view of `toy`. By default all pictures take the first child of each node."""
     settings = PublishedSettings(
-        toy.alpha, toy.gamma, moves=moves, max_depth=toy.max_depth, patch_count=toy.patch_count
+        alpha=toy.alpha, gamma=toy.gamma, moves=moves, max_depth=toy.max_depth, patch_count=toy.patch_count
     )
     offsets = offsets_of([len(codes) for codes in toy.codes])
     tree = TreeBlock(offsets, len(toy.codes[0][0]), toy.usage_prior, settings, jobs=1)

@@ -12,9 +12,9 @@ from pictree._core.patches import ArrayPatches, offsets_of
 from pictree._core.run import Run
 from pictree._records.shape import Shape
 from pictree._samplers.dictionary.sampler import DictionarySettings, PatchSampler
-from pictree._samplers.nested.block import TreeBlock
 from pictree._samplers.nested.chain import Problem, PublishedChain
 from pictree._samplers.nested.fit import fit_nested
+from pictree._samplers.nested.gathering import gather_siblings
 from pictree._samplers.nested.settings import PublishedSettings
 from pictree._samplers.nested.start import first_levels, first_places, nested_k_means, usual_depth
 from pictree._samplers.nested.summary import consensus, groups_of
@@ -87,20 +87,18 @@ def test_mixing_moves_recover_a_planted_tree_from_a_start_of_the_wrong_shape():
         branches = adjusted_rand_score(PARENT[data.leaf], Shape(parent, node).paths()[node, 1])
         return branches, adjusted_rand_score(data.leaf, node), trace["log_joint"][30:].mean()
 
-    branches, leaves, log_joint = np.median([scores(seed) for seed in range(5)], axis=0)
-    assert branches > 0.8  # in some chains the two leaves of one branch are still apart, which scores 0.87
+    branches, leaves, log_joint = np.median([scores(seed) for seed in range(3)], axis=0)
+    assert branches > 0.9
     assert leaves > 0.9 and log_joint > printed["log_joint"][30:].mean() + 500
 
 
-def test_gibbs_move_grows_the_planted_branches_from_a_single_path():
-    data, rng = Planted(120), np.random.default_rng(0)
-    settings = PublishedSettings(moves="mixing", max_depth=2)
-    tree = TreeBlock(data.patches.offsets, data.codes.shape[1], (0.03, 1.0), settings, jobs=1)
-    tree.observe_codes(sparse.csr_array(data.codes))
-    tree.places, tree.levels = np.zeros((120, 3), np.int64), data.levels.astype(np.uint8)
-    for _ in range(30):
-        _, paths, _ = tree.move_paths(rng)
-    assert adjusted_rand_score(data.leaf, paths[:, 2]) > 0.95
+def test_gathering_gives_siblings_of_one_kind_a_parent_within_the_cap_on_depth():
+    shape, kinds = Shape(np.array([-1, 0, 0, 0, 1]), np.array([4, 1, 1, 2, 3, 3, 0])), np.array([0, 0, 1, 1, 0, 0, 0])
+    is_cut = shape.depths() == 1
+    tree, cut, rows = gather_siblings(shape, is_cut, kinds, max_depth=3)
+    assert [tree.path(node) for node in tree.leaf] == [(1, 2, 5), (1, 2), (1, 2), (3,), (1, 4), (1, 4), ()]
+    assert np.flatnonzero(cut).tolist() == [1, 3] and rows.tolist() == [0, 2, 3, 4, 5]
+    assert_same(gather_siblings(shape, is_cut, kinds, max_depth=2)[0], shape)
 
 
 def test_same_result_on_one_and_two_threads():

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from pictree._samplers.nested import node_moves, picture_move
+from pictree._samplers.nested import picture_move
 from pictree._samplers.nested.division import Division
 from pictree._samplers.nested.node_moves import NodeMoves
 from tests.exactness import AGREES, DIFFERS, frequency_gap
@@ -136,26 +136,6 @@ def test_control_lower_and_lift_without_the_proposal_ratio(monkeypatch):
     assert lower_and_lift_gap(4000) > DIFFERS
 
 
-def regraft_gap(draws):
-    """Three branches, of which the first three pictures hold one each by ending there."""
-    toy = replace(FOUR, codes=[[[1, 0]], [[1, 0], [1, 1]], [[0, 1]], [[1, 0], [0, 1]], [[0, 1], [0, 1]]])
-    levels, tops = ((1,), (1, 1), (1,), (1, 2), (1, 2)), ((0,), (1,), (2,))
-    trees = [shape_of((*tops, (one, 0), (other, 1))) for one in range(3) for other in range(3)]
-    log_joint = {(paths, levels): toy.log_joint(paths, levels) for paths in trees}
-    return frequency_gap(states_after(toy, trees[0], levels, either("regraft"), draws), log_joint).sigmas
-
-
-def test_regraft(monkeypatch):
-    monkeypatch.setattr(node_moves, "_FOCUS", 3.0)
-    assert regraft_gap(3000) < AGREES
-
-
-def test_control_regraft_without_the_proposal_ratio(monkeypatch):
-    monkeypatch.setattr(node_moves, "_FOCUS", 3.0)
-    without_proposal_ratio(monkeypatch)
-    assert regraft_gap(3000) > DIFFERS
-
-
 def swap_gap(draws):
     """Three patches of one picture at three levels, in any order, and a second picture that goes with the first."""
     toy = replace(THREE, codes=[[[1, 0], [1, 0], [1, 0], [0, 1], [1, 1]], [[1, 0]]], vocabularies=[], alpha=0.5)
@@ -172,6 +152,24 @@ def test_swap():
 def test_control_swap_that_is_always_accepted(monkeypatch):
     monkeypatch.setattr(NodeMoves, "_settle", lambda *_: True)
     assert swap_gap(1000) > DIFFERS
+
+
+def swap_and_merge_gap(draws):
+    """Two pictures are on two branches, or share the upper node after one of them has been swapped."""
+    toy = replace(FOUR, codes=[[[1, 0], [0, 1]], [[1, 0], [1, 1]]])
+    apart, together, down, up = ((0, 0), (1, 0)), ((0, 0), (0, 1)), (1, 2), (2, 1)
+    states = [(apart, (down, down)), (apart, (up, up)), (together, (down, up)), (together, (up, down))]
+    drawn = states_after(toy, *states[0], either("split_and_swap", "swap_and_merge"), draws)
+    return gap(drawn, {state: toy.log_joint(*state) for state in states})
+
+
+def test_swap_and_merge():
+    assert swap_and_merge_gap(2000) < AGREES
+
+
+def test_control_swap_and_merge_without_the_chance_of_the_division(monkeypatch):
+    monkeypatch.setattr(Division, "log_chance", lambda *_: 0.0)
+    assert swap_and_merge_gap(1500) > DIFFERS
 
 
 def picture_move_gap(draws):

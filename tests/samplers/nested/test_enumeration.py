@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pictree._samplers.nested import block
 from pictree._samplers.nested.block import TreeBlock
 from tests.exactness import AGREES, DIFFERS, frequency_gap
 from tests.samplers.nested.reference import Toy, block_of, padded, shape_of, state_of, unpadded
@@ -63,20 +62,6 @@ def test_control_path_move_that_renumbers_places():
         tree.move_paths(rng)
 
     assert gap_in_shapes(sample(WIDE, ONE_LEVEL, move), WIDE, [ONE_LEVEL]) > DIFFERS
-
-
-@pytest.mark.parametrize(("patch_count", "wrong_count"), [(None, 0.3), (0.3, None)])
-def test_gibbs_path_move_at_its_own_power_and_no_other(patch_count, wrong_count):
-    toy = replace(THREE, patch_count=patch_count)
-    states = sample(toy, TWO_LEVELS, TreeBlock.move_paths, "mixing")
-    assert gap_in_shapes(states, toy, [TWO_LEVELS]) < AGREES
-    assert gap_in_shapes(states, replace(toy, patch_count=wrong_count), [TWO_LEVELS]) > DIFFERS
-
-
-def test_control_gibbs_move_that_gives_unborn_children_no_likelihood(monkeypatch):
-    monkeypatch.setattr(block, "predict_block", lambda *_: None)
-    states = sample(THREE, TWO_LEVELS, TreeBlock.move_paths, "mixing", draws=1000)
-    assert gap_in_shapes(states, THREE, [TWO_LEVELS]) > DIFFERS
 
 
 @pytest.mark.parametrize(

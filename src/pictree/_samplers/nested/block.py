@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from pictree._core.threads import blocks, in_order
-from pictree._samplers.nested import gibbs, retrospective
+from pictree._samplers.nested import retrospective
 from pictree._samplers.nested.collapsed import CollapsedTree, Target
 from pictree._samplers.nested.evidence import Evidence, Observed, add_up, gather, predict_block, score_block
 from pictree._samplers.nested.levels import draw_mixes, move_levels
@@ -107,12 +107,12 @@ class TreeBlock:
             self.places[part, : places.shape[1]] = places
 
     def move_paths(self, rng: np.random.Generator) -> tuple[Table, np.ndarray, int]:
-        """Move each picture's path. Returns the tree, the paths in it, and how many of them changed."""
+        """The printed move of each picture's path. Returns the tree, the paths in it, and how many of them changed."""
         table, paths, evidence = self.draw_tree(rng)
         prior, key, before = self.prior, _key(rng), paths.copy()
         by_column = np.ascontiguousarray(table.rows.T)
         tiers = np.searchsorted(table.nodes["depth"], np.arange(paths.shape[1] + 1)).astype(np.int64)
-        move = retrospective.move_paths if self.keep_places else gibbs.move_paths
+        move = retrospective.move_paths
 
         def score(part: slice) -> tuple[int, np.ndarray, np.ndarray]:
             count = part.stop - part.start
@@ -134,11 +134,11 @@ class TreeBlock:
         target = Target(self.observed, self.prior, float(self.alpha), self.settings.deepest)
         return CollapsedTree(target, lay_out(self.places, keep_places=False)[1], self.levels)
 
-    def move_collapsed(self, rng: np.random.Generator, nodes: bool = True) -> tuple[int, int]:
-        """Move whole `nodes`, then each path with its levels. Returns how many moves of each kind changed the tree."""
+    def move_collapsed(self, rng: np.random.Generator) -> tuple[int, int]:
+        """Move whole nodes, then each path with its levels. Returns how many moves of each kind changed the tree."""
         tree, tries = self.collapse(), min(len(self.power), _MOST_NODE_MOVES)
         moves = NodeMoves(tree, rng, _PASSES * len(self.levels) / tries)
-        accepted = sum(moves.any() for _ in range(tries if nodes else 0)), move_pictures(tree, rng)
+        accepted = sum(moves.any() for _ in range(tries)), move_pictures(tree, rng)
         paths, self.levels = tree.counts.paths, tree.counts.levels
         self.places = np.ascontiguousarray(paths[:, paths.max(axis=0) >= 0])  # which have no order among siblings
         return accepted

@@ -12,10 +12,10 @@ from pictree._records.shape import Shape
 from pictree._samplers.dictionary.sampler import NodePrior, PatchSampler
 from pictree._samplers.dictionary.scales import move_scales
 from pictree._samplers.dictionary.usage_prior import beta_parameters
+from pictree._samplers.nested import start
 from pictree._samplers.nested.block import TreeBlock
 from pictree._samplers.nested.draw import Draw, draw_variables
 from pictree._samplers.nested.settings import PublishedSettings
-from pictree._samplers.nested.start import first_levels, first_places, nested_k_means, usual_depth
 from pictree._samplers.nested.summary import groups_of, occupied
 from pictree._samplers.nested.table import lay_out
 from pictree._samplers.streams import generator
@@ -23,9 +23,9 @@ from pictree._samplers.streams import generator
 NEIGHBOUR_ETA = 0.05  # the Dirichlet weight of each neighbour word
 _DICTIONARY = "dictionary."
 
-# Annealing takes the first part of burn-in. In its own first part the nodes stay, while the patches find their levels.
+# Annealing takes the first part of burn-in. In its own first part the paths stay, while the patches find their levels.
 _ANNEALING, _SETTLING = 0.8, 0.2
-_FIRST_PASSES = 8  # over the warm-up's codes. Sampled codes take after their node, and then hold the picture there
+_FIRST_PASSES = 8  # of the level move, before the first codes are sampled
 _FIRST_ALPHA, _FIRST_GAMMA = 0.03, 2.0  # as multiples of their prior means: a shallow and wide tree
 _MANY_PATCHES = 40  # in a picture. With fewer, alpha is held less far down, or it would pull them all to the root
 
@@ -35,10 +35,10 @@ class Problem:
     """What the published model is fitted to."""
 
     patches: Patches
-    descriptors: np.ndarray  # only for the start, by nested k-means
+    descriptors: np.ndarray | None = None  # a row a picture, only for the start
     neighbours: np.ndarray | None = None  # (pictures, any number), nearest first, for `n_neighbours`
     words: sparse.csr_array | None = None  # (pictures, vocabulary) counts
-    first_tree: Shape | None = None  # replaces nested k-means
+    first_tree: Shape | None = None  # replaces the usual start
     first_atoms: np.ndarray | None = None  # replace the dictionary's warm-up
 
     def __post_init__(self) -> None:
@@ -88,33 +88,27 @@ class PublishedChain:
             self.restore(self.earlier)
             self.groups = []
             return
-        problem, settings, rng = self.problem, self.settings, generator(self.sampler.seed, "published start")
-        depth = usual_depth(len(problem.descriptors)) if settings.start_depth is None else settings.start_depth
-        first = problem.first_tree or nested_k_means(
-            problem.descriptors, min(depth, settings.deepest), rng, settings.start_branching
-        )
-        self.tree.places = first_places(np.asarray(first[0]), np.asarray(first[1]), settings.deepest)
-        self.tree.levels = first_levels(self.tree.places, self.tree.offsets, rng)
-        self.sampler.start(problem.first_atoms)
+        tree, rng = self.tree, generator(self.sampler.seed, "published start")
+        self.sampler.start(self.problem.first_atoms)
+        parent, node = self.problem.first_tree or self._usual_start(rng)
+        tree.places = start.first_places(np.asarray(parent), np.asarray(node), self.settings.deepest)
+        tree.levels = start.first_levels(tree.places, tree.offsets, rng)
 
     def step(self, sweep: int) -> dict[str, float]:
         tree, sampler, number = self.tree, self.sampler, self._sweeps_before + sweep
         rng, progress = generator(sampler.seed, "published", number), self._annealing(sweep)
         tree.settings = self._annealed(progress)
         tree.observe_codes(sampler.codes())
-        for _ in range(_FIRST_PASSES if progress == 0.0 else 0):
+        for _ in range(_FIRST_PASSES if progress == 0.0 else 1):
             tree.move_levels(rng)
-            tree.move_collapsed(rng, nodes=False)
-        tree.move_levels(rng)
         node_moves = moved = 0
-        if self.settings.moves == "mixing":
-            node_moves, moved = tree.move_collapsed(rng, nodes=progress >= _SETTLING)
-            move_scales(sampler, rng)
-        if progress < 1.0:  # a picture whose levels have not settled would rather have new nodes all to itself
-            table, paths, _ = tree.draw_tree(rng)
+        if self.settings.moves == "printed":
+            table, paths, moved = tree.move_paths(rng)
         else:
-            table, paths, moved_alone = tree.move_paths(rng)
-            moved += moved_alone
+            if progress >= _SETTLING:
+                node_moves, moved = tree.move_collapsed(rng)
+            move_scales(sampler, rng)
+            table, paths, _ = tree.draw_tree(rng)
 
         used = np.unique(paths[paths >= 0])
         odds = table.rows[used, : tree.atoms].astype(np.float64)
@@ -163,6 +157,18 @@ class PublishedChain:
         tree.alpha, tree.gamma = self.settings.alpha or alpha, self.settings.gamma or gamma
         parents = np.split(state["draw_parents"], np.flatnonzero(state["draw_parents"] < 0))[1:]
         self.groups = list(map(Shape, parents, state["draw_nodes"]))
+
+    def _usual_start(self, rng: np.random.Generator) -> Shape:
+        """Nested k-means for the printed moves, which cannot grow a tree, and a few broad groups for the others."""
+        settings, patches, descriptors = self.settings, self.problem.patches, self.problem.descriptors
+        if settings.moves == "mixing" and settings.start_depth is None and settings.start_branching is None:
+            vectors = start.likeness_vectors(self.sampler.codes(), patches.offsets, descriptors, self.sampler.run.jobs)
+            return start.broad_groups(vectors, int(patches.offsets[-1]), rng)
+        if descriptors is None:
+            descriptors = np.stack([patches.read(row, row + 1).mean(axis=0) for row in range(len(self.tree.places))])
+        depth = start.usual_depth(len(descriptors)) if settings.start_depth is None else settings.start_depth
+        branching = settings.start_branching or start.PRINTED_BRANCHING
+        return start.nested_k_means(start.embedded(descriptors), min(depth, settings.deepest), rng, branching)
 
     def _annealing(self, sweep: int) -> float:
         """How far the annealing has come. From 1 on, the chain's target is the posterior."""

@@ -59,8 +59,8 @@ class NestedDictionaryLearning(BaseEstimator):
         The least noise variance, as a share of the patches' mean square.
     moves : "mixing" or "printed", default="mixing"
         "printed" runs the paper's start and moves alone. Both have the same posterior.
-    n_sweeps : int, default=60
-        The length of each chain.
+    n_sweeps : int or None, default=None
+        The length of each chain: by default 60 for up to 40,000 patches, and fewer for more, down to 20.
     burn_in, thin : int or None, default=None
         The sweeps before the first kept draw, by default half, and from one to the next, by default to keep 50 at most.
     n_chains : int, default=1
@@ -118,7 +118,7 @@ class NestedDictionaryLearning(BaseEstimator):
         eta: float = _USUAL.eta,
         noise_floor: float = _USUAL.noise_floor,
         moves: str = _USUAL.moves,
-        n_sweeps: int = _USUAL.sweeps,
+        n_sweeps: int | None = None,
         burn_in: int | None = None,
         thin: int | None = None,
         n_chains: int = 1,
@@ -152,7 +152,7 @@ class NestedDictionaryLearning(BaseEstimator):
     ) -> "NestedDictionaryLearning":
         """Fit to one (n_patches, n_features) array an image and, if given, one list of `words` an image.
 
-        `y` is ignored. `descriptors` only start the chain: they have a row an image, by default its mean patch.
+        `y` is ignored. `descriptors` only start the chain: they have a row an image.
         """
         inputs.refuse_words_as_y(y)
         settings, images = self._settings(), inputs.check_images(patches)
@@ -169,7 +169,7 @@ class NestedDictionaryLearning(BaseEstimator):
             else:
                 first_tree = Shape(self.parents_, self.predict_proba(images).argmax(axis=1))
                 first_atoms = self.components_
-        rows = inputs.check_descriptors(descriptors, stacked)
+        rows = inputs.check_descriptors(descriptors)
         problem = Problem(stacked, rows, words=counts, first_tree=first_tree, first_atoms=first_atoms)
         run = Run(jobs=count_jobs(self.n_jobs))
         fit = fit_nested(problem, settings, seed_from(self.random_state), run, keep_draws=True, earlier=earlier)
@@ -180,7 +180,7 @@ class NestedDictionaryLearning(BaseEstimator):
         self.draws_, self.trace_ = [chain.draws for chain in fit.chains], fit.trace
         self.n_features_in_, self.vocabulary_ = stacked.dim, vocabulary
         self._identity, self._states = identity, [chain.state() for chain in fit.chains]
-        self._fitted_settings, self._traces = settings, fit.chain_traces or fit.trace
+        self._fitted_settings, self._traces, self._burn_in = settings, fit.chain_traces or fit.trace, fit.burn_in
         self._groups = Draws.of([chain.groups for chain in fit.chains], np.arange(len(images)))
         last = self.draws_[fit.best][-1]
         self._predictive = Predictive.of(last, stacked.offsets, counts, settings.usage_prior, settings.eta)
@@ -236,7 +236,7 @@ class NestedDictionaryLearning(BaseEstimator):
     def traces(self) -> Any:
         """The trace of every chain, in the form that ArviZ reads."""
         check_is_fitted(self)
-        return for_arviz(self._traces, self._fitted_settings.warm_up)
+        return for_arviz(self._traces, self._burn_in)
 
     def sample(self, n_images: int = 1, n_patches: int = 50, n_words: int = 0, *, random_state: Any = None) -> Bunch:
         """New images from one kept draw, chosen at random: patches, words, paths, levels, codes and components."""

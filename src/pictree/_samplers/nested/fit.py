@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from pictree._core.run import Run
-from pictree._core.space import Space
 from pictree._records.shape import Shape
 from pictree._samplers.dictionary.sampler import PatchSampler
 from pictree._samplers.driver import Trace
@@ -54,14 +53,13 @@ def fit_nested(
     earlier: Sequence[Mapping[str, np.ndarray]] = (),
 ) -> PublishedFit:
     """`keep_draws`, and an `earlier` state for each chain, are as `PublishedChain` takes them."""
-    problem = replace(problem, descriptors=Space.learn(problem.descriptors).embed(problem.descriptors))
-    chains = []
+    settings, chains = settings.for_patches(int(problem.patches.offsets[-1])), []
     with ExitStack() as samplers:
         for index, chain_seed in enumerate(chain_seeds(seed, settings.n_chains)):
             sampler = PatchSampler(problem.patches, settings.dictionary(), chain_seed, share_of(run, settings.n_chains))
             state = earlier[index] if earlier else None
             chains.append(PublishedChain(samplers.enter_context(sampler), problem, settings, keep_draws, state))
-        traces = drive_chains(chains, settings.sweeps, run, "tree", "Inferring the tree")
+        traces = drive_chains(chains, settings.kept[-1] + 1, run, "tree", "Inferring the tree")
         best, trace = best_chain(traces, settings.warm_up)
         chain, offsets = chains[best], problem.patches.offsets
         codes = chain.sampler.codes()

@@ -8,7 +8,6 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from pictree._core.errors import PictreeError
-from pictree._core.patches import ArrayPatches
 from pictree._core.text import fold
 
 Words = Sequence[Sequence[str] | None] | None
@@ -42,14 +41,8 @@ def check_images(patches: Sequence[Any], features: int | None = None) -> list[np
     return arrays
 
 
-def check_descriptors(descriptors: Any, patches: ArrayPatches) -> np.ndarray:
-    images = len(patches.offsets) - 1
-    if descriptors is None:
-        return np.stack([patches.read(image, image + 1).mean(axis=0) for image in range(images)])
-    rows = _numbers(descriptors, "The descriptors")
-    if len(rows) != images:
-        raise PictreeError(f"There are {len(rows)} descriptors for {images} images.")
-    return rows
+def check_descriptors(descriptors: Any) -> np.ndarray | None:
+    return None if descriptors is None else _numbers(descriptors, "The descriptors")
 
 
 def check_words(words: Words, images: int) -> list[list[str]]:

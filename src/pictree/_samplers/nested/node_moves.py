@@ -1,7 +1,7 @@
 """Metropolis-Hastings moves of whole nodes in the collapsed tree. Each returns whether it changed the tree.
 
-`split` and `merge` undo each other, as do `insert` and `contract`, and `lower` and `lift`, so each must be tried as
-often as its partner. `regraft` and `swap` undo themselves.
+These undo each other, so each must be tried as often as its partner: `split` and `merge`, `insert` and `contract`,
+`lower` and `lift`, and `split_and_swap` and `swap_and_merge`. `swap` undoes itself.
 """
 
 import math
@@ -23,41 +23,59 @@ class NodeMoves:
         self._sizes = np.diff(tree.target.observed.offsets)
 
     def any(self) -> bool:
-        moves = self.split, self.merge, self.insert, self.contract, self.lower, self.lift, self.regraft, self.swap
+        sideways = self.split, self.merge, self.split_and_swap, self.swap_and_merge
+        moves = *sideways, self.insert, self.contract, self.lower, self.lift, self.swap
         return moves[self.rng.integers(len(moves))]()
 
     def split(self) -> bool:
         """Give a node a new sibling, which takes some of its children and of the pictures that end at it."""
-        tree, (node, choices) = self.tree, self._pick()
-        if node is None or not self._affordable(pictures := tree.members(node)):
+        node, choices = self._pick()
+        if node is None or (split := self._propose_split(node)) is None:
             return False
-        division, units = self._sideways(node, pictures)
-        sides = division.draw(self.rng)
-        if sides.all() or not sides.any():
-            return False
-        sibling, change = tree.free_node(), self._as_it_is(pictures[sides[units]])
-        change.paths[change.paths == node] = sibling
-        gain = tree.apply(change)
+        sibling, change, division, sides = split
+        gain = self.tree.apply(change)
         there = np.logaddexp(division.log_chance(sides), division.log_chance(~sides)) - math.log(choices)
-        return self._settle(change, gain, self._log_merge_chance(node, sibling) - there)
+        back = np.logaddexp(self._log_pair_chance(node, sibling), self._log_pair_chance(sibling, node))
+        return self._settle([change], gain, back - there)
 
     def merge(self) -> bool:
         """Make one node of two siblings."""
-        tree, (node, choices) = self.tree, self._pick()
-        if node is None or not len((siblings := self._siblings(node))[0]):
+        node, choices = self._pick()
+        if node is None or (sibling := self._partner(node)) is None:
             return False
-        sibling = self._choose(*siblings)
-        moving = tree.members(sibling)
-        if not self._affordable(pictures := np.union1d(tree.members(node), moving)):
-            return False
-        there, change = self._log_merge_chance(node, sibling), self._as_it_is(moving)
-        change.paths[change.paths == sibling] = node
-        gain = tree.apply(change)
-        division, units = self._sideways(node, pictures)
-        sides = np.zeros(len(division.urns), bool)
-        sides[units[np.searchsorted(pictures, moving)]] = True
+        there = np.logaddexp(self._log_pair_chance(node, sibling), self._log_pair_chance(sibling, node))
+        change, gain, division, sides = self._join(sibling, node)
         back = np.logaddexp(division.log_chance(sides), division.log_chance(~sides)) - math.log(choices - 1)
-        return self._settle(change, gain, back - there)
+        return self._settle([change], gain, back - there)
+
+    def split_and_swap(self) -> bool:
+        """`split` a node, and then `swap` its new sibling."""
+        node, choices = self._pick()
+        if node is None or (split := self._propose_split(node)) is None:
+            return False
+        sibling, change, division, sides = split
+        gain = self.tree.apply(change)
+        there, back = division.log_chance(sides) - math.log(choices), self._log_pair_chance(sibling, node)
+        if (swap := self._propose_swap(sibling)) is None:
+            return self._undo([change])
+        return self._settle([change, swap], gain + self.tree.apply(swap), back - there)
+
+    def swap_and_merge(self) -> bool:
+        """`swap` a node, and then `merge` it into a sibling.
+
+        This joins two branches of which one has its own patches above those that they share. The swap alone would
+        seldom be accepted.
+        """
+        node, choices = self._pick()
+        if node is None or (swap := self._propose_swap(node)) is None:
+            return False
+        swap_gain = self.tree.apply(swap)
+        if (sibling := self._partner(node)) is None:
+            return self._undo([swap])
+        there = self._log_pair_chance(node, sibling)
+        change, gain, division, sides = self._join(node, sibling)
+        back = division.log_chance(sides) - math.log(choices - 1)
+        return self._settle([swap, change], swap_gain + gain, back - there)
 
     def insert(self) -> bool:
         """Put a new node between a node and some of its children, and hand some of its patches down to it."""
@@ -101,44 +119,56 @@ class NodeMoves:
             return False
         return self._hand_up(parent, pictures, -math.log(len(tree.children(tree.counts.nodes["parent"][parent]))))
 
-    def regraft(self) -> bool:
-        """Hang a node, with all below it, under another parent of the same depth."""
-        tree, (node, _) = self.tree, self._pick()
-        if node is None:
-            return False
-        parent, depth = tree.counts.nodes["parent"][node], tree.counts.nodes["depth"][node]
-        pictures = tree.members(node)
-        if len(pictures) == tree.counts.nodes["through"][parent] or not self._affordable(pictures):
-            return False
-        change, (patches, _) = self._as_it_is(pictures), tree.patches_of(pictures)
-        patches = patches[(change.levels > 0) & (change.levels < depth)]
-        above = count_uses(tree.target.observed, patches, np.ones(len(patches)), self.atoms)[:-1]
-        others, log_chances = self._other_parents(parent, above)
-        if not len(others):
-            return False
-        new = self._choose(others, log_chances)
-        there = log_chances[others == new][0]
-        change.paths[:, :depth] = tree.counts.paths[tree.members(new)[0], :depth]
-        gain = tree.apply(change)
-        others, log_chances = self._other_parents(new, above)
-        return self._settle(change, gain, log_chances[others == parent][0] - there)
-
     def swap(self) -> bool:
         """Exchange the patches of a node with those of its only child."""
-        tree = self.tree
-        node = self.rng.choice(tree.living())
-        children, depth = tree.children(node), tree.counts.nodes["depth"][node]
-        if len(children) != 1 or not self._affordable(pictures := tree.members(node)):
+        node = self.rng.choice(self.tree.living())
+        if not self._affordable(self.tree.members(node)) or (change := self._propose_swap(node)) is None:
             return False
+        return self._settle([change], self.tree.apply(change), 0.0)
+
+    def _propose_swap(self, node: int) -> Change | None:
+        tree = self.tree
+        children, depth = tree.children(node), tree.counts.nodes["depth"][node]
+        if len(children) != 1:
+            return None
+        pictures = tree.members(node)
         change, owner = self._as_it_is(pictures), tree.patches_of(pictures)[1]
         upper, lower = change.levels == depth, change.levels == depth + 1
         change.levels[upper], change.levels[lower] = depth + 1, depth
         going_on = owner[change.levels > depth]
-        if not len(going_on):
-            return False
         change.paths[:, depth + 1] = -1
         change.paths[going_on, depth + 1] = children[0]
-        return self._settle(change, tree.apply(change), 0.0)
+        return change if len(going_on) else None
+
+    def _propose_split(self, node: int) -> tuple[int, Change, Division, np.ndarray] | None:
+        """The new sibling, the change that makes it, and the division with the sides that it drew."""
+        if not self._affordable(pictures := self.tree.members(node)):
+            return None
+        division, units = self._sideways(node, pictures)
+        sides = division.draw(self.rng)
+        if sides.all() or not sides.any():
+            return None
+        sibling, change = self.tree.free_node(), self._as_it_is(pictures[sides[units]])
+        change.paths[change.paths == node] = sibling
+        return sibling, change, division, sides
+
+    def _partner(self, node: int) -> int | None:
+        """A sibling to merge with."""
+        siblings, log_chances = self._siblings(node)
+        if not len(siblings):
+            return None
+        sibling = siblings[np.argmax(log_chances + self.rng.gumbel(size=len(siblings)))]
+        return sibling if self._affordable(np.append(self.tree.members(node), self.tree.members(sibling))) else None
+
+    def _join(self, node: int, into: int) -> tuple[Change, float, Division, np.ndarray]:
+        """Apply a merge. Returns the change and its gain, and a division with the sides that would undo it."""
+        change = self._as_it_is(moving := self.tree.members(node))
+        change.paths[change.paths == node] = into
+        gain = self.tree.apply(change)
+        division, units = self._sideways(into, pictures := self.tree.members(into))
+        sides = np.zeros(len(division.urns), bool)
+        sides[units[np.searchsorted(pictures, moving)]] = True
+        return change, gain, division, sides
 
     def _hand_down(self, node: int, child: int, pictures: np.ndarray, log_proposal_ratio: float) -> bool:
         """Propose that `pictures` go from `node` through `child`, which takes some of their patches from `node`."""
@@ -152,7 +182,7 @@ class NodeMoves:
         change.levels[deeper] += 1
         change.paths[:, depth + 2 :] = change.paths[:, depth + 1 : -1].copy()
         change.paths[owner[deeper], depth + 1] = child
-        return self._settle(change, tree.apply(change), log_proposal_ratio - division.log_chance(sides))
+        return self._settle([change], tree.apply(change), log_proposal_ratio - division.log_chance(sides))
 
     def _hand_up(self, child: int, pictures: np.ndarray, log_proposal_ratio: float) -> bool:
         """Propose that `pictures` leave out `child`, whose parent takes the patches that they had there."""
@@ -163,22 +193,21 @@ class NodeMoves:
         change.paths[:, depth:-1] = change.paths[:, depth + 1 :].copy()
         gain = tree.apply(change)
         division, here = self._downwards(node, child, pictures)
-        return self._settle(change, gain, log_proposal_ratio + division.log_chance(was_down[here]))
+        return self._settle([change], gain, log_proposal_ratio + division.log_chance(was_down[here]))
 
-    def _settle(self, change: Change, gain: float, log_proposal_ratio: float) -> bool:
-        """Keep a change that has been applied, or undo it."""
-        if gain + log_proposal_ratio > -self.rng.standard_exponential():
-            return True
-        self.tree.apply(change)
+    def _settle(self, changes: list[Change], gain: float, log_proposal_ratio: float) -> bool:
+        """Keep changes that have been applied, or undo them."""
+        return gain + log_proposal_ratio > -self.rng.standard_exponential() or self._undo(changes)
+
+    def _undo(self, changes: list[Change]) -> bool:
+        for change in reversed(changes):
+            self.tree.apply(change)
         return False
 
     def _pick(self) -> tuple[int | None, int]:
         """Any node but the root, and how many there were to pick from."""
         nodes = self.tree.living()[1:]
         return (nodes[self.rng.integers(len(nodes))] if len(nodes) else None), len(nodes)
-
-    def _choose(self, nodes: np.ndarray, log_chances: np.ndarray) -> int:
-        return nodes[np.argmax(log_chances + self.rng.gumbel(size=len(nodes)))]
 
     def _affordable(self, pictures: np.ndarray) -> bool:
         return self.rng.random() * self._sizes[pictures].sum() < self.budget
@@ -225,21 +254,10 @@ class NodeMoves:
         siblings = siblings[siblings != node]
         return siblings, _by_likeness(seen[siblings, : self.atoms], seen[node, : self.atoms])
 
-    def _log_merge_chance(self, one: int, other: int) -> float:
-        (siblings, chances), (its_siblings, its_chances) = self._siblings(one), self._siblings(other)
-        either = np.logaddexp(chances[siblings == other][0], its_chances[its_siblings == one][0])
-        return either - math.log(len(self.tree.living()) - 1)
-
-    def _other_parents(self, parent: int, uses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The other nodes at the depth of `parent`, and the log chance that each is chosen for patches with `uses`."""
-        _, _, nodes, seen = self.tree.counts
-        living = self.tree.living()
-        others = line = living[(nodes["depth"][living] == nodes["depth"][parent]) & (living != parent)]
-        lines = np.zeros((len(others), self.atoms))
-        for _ in range(nodes["depth"][parent]):
-            lines += seen[line, : self.atoms] / nodes["through"][line, None]
-            line = nodes["parent"][line]
-        return others, _by_likeness(lines, uses)
+    def _log_pair_chance(self, node: int, sibling: int) -> float:
+        """That `node` is picked, and then chooses `sibling`."""
+        siblings, log_chances = self._siblings(node)
+        return log_chances[siblings == sibling][0] - math.log(len(self.tree.living()) - 1)
 
 
 def _by_likeness(rows: np.ndarray, row: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from pictree._samplers.posterior_settings import Priors, check_gamma_prior, chec
 
 DEEPEST = 255  # a patch's level is stored in a byte
 MOVES = ("mixing", "printed")
+_FEWEST_SWEEPS, _MOST_SWEEPS, _PATCH_SWEEPS = 20, 60, 2_500_000
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,12 @@ class PublishedSettings:
     moves: str = "mixing"
     anneal: bool = True
     start: str = "kmeans"  # with "graph", the caller gives the first tree
-    start_branching: tuple[int, ...] = (4, 2)
+    start_branching: tuple[int, ...] | None = None  # either of these two asks for the start by nested k-means
     start_depth: int | None = None
     burn_in: int | None = None
     thin: int | None = None
     n_chains: int = 1
-    sweeps: int = 60
+    sweeps: int | None = None  # None: see `for_patches`
     max_depth: int | None = None
     patch_count: float | None = None  # a picture's patches count as this many; None: as all that there are
     n_neighbours: int = 0  # each picture emits this many of its neighbours, as the words of a second vocabulary
@@ -48,7 +49,6 @@ class PublishedSettings:
             raise PictreeError(f"anneal must be True or False, not {self.anneal!r}.")
         check_positive("eta", self.eta)
         whole_number("The number of chains", self.n_chains, 1)
-        whole_number("The number of sweeps", self.sweeps, 1)
         whole_number("n_components", self.n_components, 1)
         whole_number("n_neighbours", self.n_neighbours, 0)
         for name in ("alpha", "gamma", "patch_count"):
@@ -56,12 +56,13 @@ class PublishedSettings:
                 check_positive(name, getattr(self, name))
         for name in ("alpha_prior", "gamma_prior", "noise_prior", "weight_prior"):
             object.__setattr__(self, name, check_gamma_prior(name, getattr(self, name)))
-        for name, least in {"max_depth": 0, "start_depth": 0, "burn_in": 0, "thin": 1}.items():
+        for name, least in {"max_depth": 0, "start_depth": 0, "burn_in": 0, "thin": 1, "sweeps": 1}.items():
             if getattr(self, name) is not None:
                 whole_number(name, getattr(self, name), least)
-        branching = self.start_branching if isinstance(self.start_branching, tuple | list) else [self.start_branching]
-        children = tuple(whole_number("start_branching", count, 1) for count in branching or [None])
-        object.__setattr__(self, "start_branching", children)
+        if (branching := self.start_branching) is not None:
+            listed = branching if isinstance(branching, tuple | list) else [branching]
+            children = tuple(whole_number("start_branching", count, 1) for count in listed or [None])
+            object.__setattr__(self, "start_branching", children)
         self.dictionary()
 
     def __str__(self) -> str:
@@ -79,14 +80,19 @@ class PublishedSettings:
         (alpha_shape, alpha_rate), (gamma_shape, gamma_rate) = self.alpha_prior, self.gamma_prior
         return self.alpha or alpha_shape / alpha_rate, self.gamma or gamma_shape / gamma_rate
 
+    def for_patches(self, count: int) -> "PublishedSettings":
+        """With the usual number of sweeps, if none is set. It is less for many patches, whose tree settles sooner."""
+        usual = min(max(_PATCH_SWEEPS // count, _FEWEST_SWEEPS), _MOST_SWEEPS)
+        return replace(self, sweeps=self.sweeps or max(usual, 2 * (self.burn_in or 0)))
+
     @property
     def warm_up(self) -> int:
         """The number of sweeps of burn-in."""
-        return kept_sweeps(self.sweeps, self.burn_in, self.thin)[0]
+        return kept_sweeps(self.sweeps or _MOST_SWEEPS, self.burn_in, self.thin)[0]
 
     @property
     def kept(self) -> range:
-        return kept_sweeps(self.sweeps, self.burn_in, self.thin)[1]
+        return kept_sweeps(self.sweeps or _MOST_SWEEPS, self.burn_in, self.thin)[1]
 
     @property
     def usage_prior(self) -> tuple[float, float]:

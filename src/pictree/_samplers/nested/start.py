@@ -3,24 +3,58 @@
 import warnings
 
 import numpy as np
+from scipy import sparse
 
 from pictree._core.errors import PictreeError
 from pictree._core.libraries import library
+from pictree._core.neighbours import nearest
+from pictree._core.space import Space, unit_rows
 from pictree._core.threads import serial_blas
 from pictree._records.shape import Shape
 
-_ROOT_CHILDREN = 4
+PRINTED_BRANCHING = 4, 2
 _LEAF_PICTURES = 10  # about what the posterior favours on real patches
 _DEEPEST_START = 8  # each picture is scored at every node, so the nodes must not keep growing with the pictures
+_NEIGHBOURS, _SMOOTHING_STEPS = 10, 4
+
+
+def embedded(descriptors: np.ndarray) -> np.ndarray:
+    return Space.learn(descriptors).embed(descriptors)
+
+
+def likeness_vectors(
+    codes: sparse.csr_array, offsets: np.ndarray, descriptors: np.ndarray | None, jobs: int
+) -> np.ndarray:
+    """Unit rows that are near where two pictures use the same atoms and, if there are any, have like descriptors.
+
+    Each is averaged with its neighbours, which draws a kind together even where it is far from round.
+    """
+    count = len(offsets) - 1
+    owners = sparse.csr_array((np.ones(offsets[-1], np.float32), np.arange(offsets[-1]), offsets))
+    views = np.sqrt((owners @ codes).toarray()), descriptors
+    vectors = unit_rows(np.hstack([embedded(view) for view in views if view is not None]))
+    others = np.column_stack([np.arange(count), nearest(vectors, min(_NEIGHBOURS, count // 6), jobs)[0]])
+    links = sparse.csr_array((np.ones(others.size, np.float32), others.ravel(), np.arange(count + 1) * others.shape[1]))
+    for _ in range(_SMOOTHING_STEPS):
+        vectors = unit_rows((links + links.T) @ vectors)
+    return vectors
+
+
+def broad_groups(vectors: np.ndarray, patches: int, rng: np.random.Generator) -> Shape:
+    """One level, of fewer nodes than the `patches` can support.
+
+    The chain readily splits a node and deepens the tree, but seldom does the reverse.
+    """
+    return nested_k_means(vectors, 1, rng, (round(max(len(vectors) ** (1 / 3), patches**0.5 / 10)),))
 
 
 def usual_depth(pictures: int) -> int:
     """The deepest start whose leaves hold enough pictures on average, but at least 1."""
-    return min(max((pictures // (_ROOT_CHILDREN * _LEAF_PICTURES)).bit_length(), 1), _DEEPEST_START)
+    return min(max((pictures // (PRINTED_BRANCHING[0] * _LEAF_PICTURES)).bit_length(), 1), _DEEPEST_START)
 
 
 def nested_k_means(
-    descriptors: np.ndarray, depth: int, rng: np.random.Generator, branching: tuple[int, ...] = (4, 2)
+    descriptors: np.ndarray, depth: int, rng: np.random.Generator, branching: tuple[int, ...] = PRINTED_BRANCHING
 ) -> Shape:
     """Down to `depth`, with `branching` children a node at each level; its last number holds for all deeper ones.
 
