@@ -78,6 +78,7 @@ def test_without_a_time_the_pixels_tell_whether_it_is_one_shot(tmp_path):
         ("{}/images/a.png", "{}/masks/b.png"),
         ("seg_{}/images/a.jpg", "seg_{}/masks/a.png"),
         ("images/img/{}.jpg", "masks/img/{}.png"),
+        ("val/{}.png", "val_labels/{}_L.png"),
         ("rgb/{}.jpg", "depth/{}.png"),
     ],
 )

@@ -11,9 +11,14 @@ from pictree._io.pictures.formats import is_archive
 
 SPLITS = ("train", "val", "test")
 _SPELLINGS = {
-    **dict.fromkeys(("train", "training", "trainval", "trainset"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "validate", "valset", "dev", "eval", "evaluation"), "val"),
-    **dict.fromkeys(("test", "testing", "testset", "holdout"), "test"),
+    word + ending: split
+    for split, words in {
+        "train": ("train", "training", "trainval"),
+        "val": ("val", "valid", "validation", "validate", "dev", "eval", "evaluation"),
+        "test": ("test", "testing", "holdout"),
+    }.items()
+    for word in words
+    for ending in ("", "set", "data", "images", "imgs")
 }
 _PLAIN = ("train", "val", "valid", "validation", "test")  # which the column `split` keeps as they are spelled
 PICTURE_WORDS = frozenset(
@@ -109,6 +114,7 @@ def _is_plain_split(name: str) -> bool:
 def _containers(inside: dict[_Path, set[str]], filled: set[_Path], splits: set[_Path]) -> set[_Path]:
     """The folders that say nothing: `images`, one that every class has, and the one around or repeating a split."""
     containers: set[_Path] = set()
+    never_classes = {"images", "imgs", "img"}
     names_at, parents_at = defaultdict[int, set[str]](set), defaultdict[int, set[_Path]](set)
     for parent, names in inside.items():
         names_at[len(parent)] |= names
@@ -120,13 +126,16 @@ def _containers(inside: dict[_Path, set[str]], filled: set[_Path], splits: set[_
         for name in names:
             path = (*parent, name)
             around_splits = everywhere and any((*path, inner) in splits for inner in inside.get(path, ()))
-            repeated = parent[-1:] == (name,) or (everywhere and len(parents_at[len(parent)]) > 1)
-            if alone and (around_splits or repeated):
+            if alone and (around_splits or parent[-1:] == (name,)):
                 containers.add(path)
+            elif alone and everywhere and len(parents_at[len(parent)]) > 1:
+                never_classes.add(name.lower())
         # Beside `drawings`, a folder called `photos` is a class.
         if all(_is_generic(name) or (*parent, name) in splits for name in names):
             containers.update((*parent, name) for name in names if _is_generic(name))
-    return containers
+    return containers | {
+        (*parent, name) for parent, names in inside.items() for name in names if name.lower() in never_classes
+    }
 
 
 def _is_generic(name: str) -> bool:

@@ -55,8 +55,10 @@ def find_masks(locations: Sequence[str]) -> dict[int, Mask]:
     def owners(name: _Name, depth: bool) -> list[int]:
         only = in_folder[name.folder] if name.folder_roles and len(in_folder[name.folder]) == 1 and not depth else []
         tested = pictures[(*name.folder[:-1], "test", *name.folder[-1:]), name.stem]  # as `ground_truth` is laid out
+        suffixed = pictures[name.folder, name.stem[:-1]] if name.folder_roles and name.stem[1:] else []  # `masks/a_L`
         roles = len(name.folder_roles + name.stem_roles)
-        return [at for at in pictures[name.folder, name.stem] or tested or only if len(names[at].folder_roles) < roles]
+        named_after = pictures[name.folder, name.stem] or tested or suffixed or only
+        return [at for at in named_after if len(names[at].folder_roles) < roles]
 
     masks: dict[int, Mask] = {}
     for (folder_roles, stem_roles, _), group in alike.items():

@@ -14,7 +14,7 @@ def _words(text: str) -> frozenset[str]:
 DEPTH_WORDS = _words("depth depths depthmap depthmaps disparity")
 ROLE_WORDS = DEPTH_WORDS | _words(
     "mask masks seg segs segmentation segmentations gt truth groundtruth label labels annotation annotations ann anns "
-    "trimap trimaps matte mattes xml xmls"
+    "trimap trimaps matte mattes alpha semantic instance xml xmls"
 )
 # As in `SegmentationClass`, `ground_truth`, `leftImg8bit` and `img_dir`.
 _BESIDE_ROLES = PICTURE_WORDS | _words("class object ground fine coarse map maps dir input original sat color colour")
