@@ -126,7 +126,7 @@ def _list_with_sizes(folder: Path) -> list[int]:
 def _words(folder: Path) -> None:
     blank = Image.new("RGB", (16, 16))
     keywords = [[f"tag {n + k}" for k in range(5)] for n in range(1000)]
-    packets = [merged_packet(b"", Additions([], [], {}), Metadata(tags)).encode() for tags in keywords]
+    packets = [merged_packet(b"", Additions(), Metadata(tags)).encode() for tags in keywords]
     sets = {"None": [_jpeg(blank)] * 1000, "5 XMP keywords": [_jpeg(blank, xmp=packet) for packet in packets]}
     rows = []
     for kind, jpegs in sets.items():
