@@ -19,7 +19,7 @@ from pictree._samplers.factors.settings import FactorSettings
 from pictree._samplers.streams import generator
 
 PUBLISHED = FactorSettings(noise_floor=0.0, offset=False, sweeps=40)  # it finds hundreds, so sweeps are dear
-MOST_SAMPLED = {"patches": 1000, "pictures": 10_000, "published": 3000}  # pictures
+MOST_SAMPLED = {"patches": 2000, "pictures": 10_000, "published": 3000}  # pictures
 _NOISE = 0.0135  # its least variance in any one direction, where the rows' variance in all directions is 1
 _USUAL_VARIATION = 0.15  # of a network's descriptors, as a share of their mean square; with less the floor rises
 _SWEEPS = 24

@@ -11,7 +11,6 @@ from pictree._samplers.factors.state import State
 
 ROTATION_STEPS = 50
 MANY_COLUMNS = 128
-RESTARTS = 6
 POLISHED_ROWS = 1000
 POLISHED_COLUMNS = 24
 POLISHING_PASSES = 8
@@ -74,18 +73,12 @@ def _axes_above_noise(data: np.ndarray, floor: float, known: bool) -> np.ndarray
 def _rotate_to_sparse(white: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The rotation that leaves the columns of `white` with the least entropy, which makes them most independent.
 
-    Each fixed-point rule is blind to some kind of strengths, so several are tried. Few columns are then polished.
+    Each fixed-point rule is blind to some kind of strengths, so both are tried. Few columns are then polished.
     """
-    few = white.shape[1] <= POLISHED_COLUMNS
-    starts = np.linalg.qr(rng.standard_normal((RESTARTS if few else 1, white.shape[1], white.shape[1])))[0]
-    rules = (_heavy_tails, _log_cosh, _skew) if white.shape[1] <= MANY_COLUMNS else (_heavy_tails,)
-    tries = [_fixed_point(white, start, rule) for start in starts for rule in rules]
+    start = np.linalg.qr(rng.standard_normal((white.shape[1], white.shape[1])))[0]
+    tries = [_fixed_point(white, start, rule) for rule in (_log_cosh, _skew)]
     rotation = min(tries, key=lambda rotation: float(_entropies((white @ rotation).T).sum()))
-    return _turn_pairs(white[:POLISHED_ROWS], rotation) if few else rotation
-
-
-def _heavy_tails(turned: np.ndarray) -> np.ndarray:
-    return turned * (turned * turned - 1.0)
+    return _turn_pairs(white[:POLISHED_ROWS], rotation) if len(start) <= POLISHED_COLUMNS else rotation
 
 
 def _log_cosh(turned: np.ndarray) -> np.ndarray:

@@ -19,8 +19,6 @@ MOST_ROWS = 5000
 ROUNDS = 6
 COOLING_SWEEPS = 30
 ROUND_SWEEPS = 8
-SAME_COSINE = 0.9
-CLEARLY_ON = 9.0  # a strength's square, in units of its noise
 
 
 def first_state(data: np.ndarray, settings: FactorSettings, rng: np.random.Generator, jobs: int) -> State:
@@ -43,7 +41,7 @@ def _grown(data: np.ndarray, settings: FactorSettings, rng: np.random.Generator,
         state.noise = np.minimum(state.noise, 1 / floor)
         refresh(state, data, settings, rng, jobs)
     for round_ in range(ROUNDS + 1):
-        changed = _shear(state) + _merge(state) + _prune(state, data)
+        changed = _prune(state, data)
         if round_ < ROUNDS:
             changed += _grow(state, data, rng)
         if not changed:
@@ -107,50 +105,6 @@ def evidence(state: State, data: np.ndarray) -> np.ndarray:
 
 def _prune(state: State, data: np.ndarray) -> int:
     wanted = (evidence(state, data) > 0) & (state.counts() > 1)
-    state.keep(wanted)
-    return int((~wanted).sum())
-
-
-def _shear(state: State) -> int:
-    """Where the rows of one attribute have another in fixed proportion, make that part of the first one's row of G.
-
-    The fit stays the same and Z thins out, but Gibbs cannot get there: it would have to change all those rows at once.
-    """
-    by_row, by_feature = state.noise_parts()
-    strengths, loadings = state.strengths, state.loadings
-    done = 0
-    for j in range(len(loadings)):
-        rows = np.flatnonzero(strengths[:, j])
-        if len(rows) < 3:
-            continue
-        own, others = strengths[rows, j], strengths[rows]
-        for k in np.flatnonzero(np.count_nonzero(others, axis=0) > len(rows) / 2):
-            ratio = np.median(others[:, k] / own)
-            left = others[:, k] - ratio * own
-            weight = by_row[rows] * (loadings[k] ** 2 @ by_feature)
-            left[left**2 * weight < CLEARLY_ON] = 0.0
-            saved = np.count_nonzero(others[:, k] ** 2 * weight >= CLEARLY_ON) - np.count_nonzero(left)
-            if k != j and saved > len(rows) / 4:
-                strengths[rows, k] = left
-                loadings[j] += ratio * loadings[k]
-                done += 1
-    state.keep(state.counts() > 0)
-    return done
-
-
-def _merge(state: State) -> int:
-    """Fold each attribute into a stronger one that points the same way and belongs to other rows."""
-    loadings = state.loadings * np.sqrt(state.noise_parts()[1])
-    lengths = np.linalg.norm(loadings, axis=1)
-    cosines = loadings @ loadings.T / np.outer(lengths, lengths)
-    order = np.argsort(-lengths * np.linalg.norm(state.strengths, axis=0))
-    wanted = np.ones(len(order), bool)
-    for place, k in enumerate(order):
-        for j in order[:place][np.abs(cosines[k, order[:place]]) > SAME_COSINE]:
-            if wanted[j]:
-                state.strengths[:, j] += state.strengths[:, k] * cosines[k, j] * lengths[k] / lengths[j]
-                wanted[k] = False
-                break
     state.keep(wanted)
     return int((~wanted).sum())
 

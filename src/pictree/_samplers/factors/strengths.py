@@ -34,8 +34,8 @@ def draw_shared(state: State, data: np.ndarray, rng: np.random.Generator, jobs: 
         return data[part] @ weighted.T - shift - state.strengths[part] @ gram
 
     for part, residual in zip(parts, in_order(project, parts, min(jobs, len(parts))), strict=True):
-        strengths = state.strengths[part]
-        _draw_rows(strengths, residual, by_row[part], gram, state.precisions, counts, odds, order, step_key, part.start)
+        own = state.strengths[part], residual, by_row[part]
+        _draw_rows(*own, gram, state.precisions, counts, odds, order, step_key, part.start, np.empty(1, np.uint64))
 
 
 @kernel
@@ -50,8 +50,8 @@ def _draw_rows(
     order: np.ndarray,  # (K,)
     step_key: int,
     first_row: int,
+    stream: np.ndarray,  # made by the caller, since an allocation doubles the time to compile
 ) -> None:
-    stream = np.empty(1, np.uint64)
     for row in range(len(strengths)):
         restart(stream, step_key, first_row + row)
         residual = residuals[row]
