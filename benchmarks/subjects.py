@@ -12,10 +12,9 @@ from benchmarks.common import print_table
 from benchmarks.peers import evoc, hdbscan
 from benchmarks.tree_sets import SEEDS, Labelled, medians
 from pictree._analysis.editing.keeping import overlaps
+from pictree._app.trees import TreeSettings, fit_tree
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
-from pictree._subjects.fit import fit_tree
-from pictree._subjects.settings import TreeSettings
 
 SETS = ("aerial", "objects", "faces", "things", "styles")
 ROWS = {

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import read_rows, scorer
+from pictree._app.trees import TreeSettings, fit_tree
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
 from pictree._features.extract import extract
@@ -13,8 +14,6 @@ from pictree._features.projection import learn_projection, projected
 from pictree._io.pictures.discover import discover
 from pictree._records.features import FeatureSettings
 from pictree._records.tree import Tree
-from pictree._subjects.fit import fit_tree
-from pictree._subjects.settings import TreeSettings
 
 SEEDS = (0, 1, 2)
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pictree._samplers.dictionary.estimator import BetaProcessDictionaryLearning
     from pictree._samplers.factors.estimator import InfiniteSparseFactorAnalysis
     from pictree._samplers.nested.estimator import NestedDictionaryLearning
+    from pictree._subjects.estimator import SubjectTree
 
 __version__ = VERSION
 
@@ -21,6 +22,7 @@ _HOMES = {
     "InfiniteSparseFactorAnalysis": "pictree._samplers.factors.estimator",
     "Model": "pictree._api.model",
     "NestedDictionaryLearning": "pictree._samplers.nested.estimator",
+    "SubjectTree": "pictree._subjects.estimator",
     "attributes": "pictree._api.functions",
     "fit": "pictree._api.functions",
     "load": "pictree._api.functions",
@@ -33,6 +35,7 @@ __all__ = [
     "Model",
     "NestedDictionaryLearning",
     "PictreeError",
+    "SubjectTree",
     "attributes",
     "fit",
     "load",

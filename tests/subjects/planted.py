@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from pictree._app.trees import TreeSettings, fit_tree
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
-from pictree._subjects.fit import fit_tree
-from pictree._subjects.settings import TreeSettings
 
 # A tree is a list of subtrees, and a leaf is its number of images.
 UNEVEN = [[[30, 24], 36, [20, 28, 22]], 40, [26, 34], [25, 25, 30, 20]]
@@ -56,6 +55,26 @@ def planted_vectors(tree, seed=0, features=32, step=1.0, shrink=0.7, noise=0.3):
 
 def fit_rows(rows, constraints=None, **options):
     """The tree of one vector an image, as `--embeddings` gives it."""
-    rows, settings = rows.astype(np.float32), TreeSettings.of(**{"n_components": 16, **options})
+    rows, settings = rows.astype(np.float32), TreeSettings.of(**options)
     patches = ArrayPatches(rows, np.arange(len(rows) + 1))
     return fit_tree(patches, rows, None, settings, 0, Run(), constraints=constraints)
+
+
+def fit_images(images, words=None, run=None, **options):
+    """The tree of images that are known by their patches alone."""
+    means = np.array([image.mean(axis=0) for image in images], np.float32)
+    return fit_tree(ArrayPatches.of(images), means, words, TreeSettings.of(**options), 0, run or Run(1))
+
+
+def clouds(sizes, centres, seed=0):
+    """Rows of unit variance around the `centres`, and the group of each."""
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    return centres[groups] + np.random.default_rng(seed).normal(size=(len(groups), centres.shape[1])), groups
+
+
+def subjects_of(tree):
+    return tree.subjects()[tree.pictures.node]
+
+
+def paths_of(tree):
+    return [tree.path(node) for node in tree.pictures.node]

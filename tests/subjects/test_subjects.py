@@ -6,24 +6,18 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_mutual_info_score, roc_auc_score
 
+from pictree import SubjectTree
+from pictree._app.trees import TreeSettings, fit_tree
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
 from pictree._io.store.migration.subjects import with_subjects
 from pictree._records.shape import Shape
-from pictree._subjects.fit import fit_tree
+from pictree._records.tree import STABLE
+from pictree._subjects import cut
+from pictree._subjects.metric import graph_of, neighbours_of
 from pictree._subjects.place import place
-from pictree._subjects.settings import TreeSettings
-from pictree._subjects.stability import stability_of
-from tests.subjects.planted import fit_rows, planted_vectors
-
-
-def clouds(sizes, centres, seed=0):
-    groups = np.repeat(np.arange(len(sizes)), sizes)
-    return centres[groups] + np.random.default_rng(seed).normal(size=(len(groups), centres.shape[1])), groups
-
-
-def subjects_of(tree):
-    return tree.subjects()[tree.pictures.node]
+from pictree._subjects.stability import stability_of, with_stability
+from tests.subjects.planted import clouds, fit_rows, planted_vectors, subjects_of
 
 
 @pytest.fixture(scope="module")
@@ -66,13 +60,31 @@ def test_detail_moves_the_cut():
     assert coarse < normal < fine
 
 
-@pytest.mark.parametrize("block", [2400, 60])
-def test_real_groups_are_stable_and_arbitrary_halves_are_not(monkeypatch, block):
-    monkeypatch.setattr("pictree._subjects.stability._BLOCK", block)
+def test_small_kinds_that_resemble_each_other_stay_apart_beside_large_ones(monkeypatch):
+    rng = np.random.default_rng(0)
+    centres = rng.normal(0, 5, (4, 64))[[0, 1, 2, *[3] * 20]] + rng.normal(0, 1.5, (23, 64))
+    rows, groups = clouds([300] * 3 + [12] * 20, centres)
+    assert adjusted_mutual_info_score(groups, SubjectTree(random_state=0).fit_predict(rows)) > 0.98
+    monkeypatch.setattr(cut, "_CLEARLY", np.inf)  # one resolution for all branches
+    assert adjusted_mutual_info_score(groups, SubjectTree(random_state=0).fit_predict(rows)) < 0.9
+
+
+def test_real_groups_are_stable_and_arbitrary_halves_are_not():
     rows, groups = clouds([30, 30, 30, 30, 20], np.eye(16)[[0, 0, 1, 2, 3]] * 12)
     shape = Shape(np.array([-1, 0, 0, 0, 1, 1, 2, 2]), np.array([4, 5, 3, 6, 7])[groups])
-    stability = stability_of(shape, (rows / 10).astype(np.float32), 0, 1)
-    assert stability[[0, 1, 3, 6, 7]].min() > 0.95 and stability[[4, 5]].max() < 0.7
+    points = (rows / 10).astype(np.float32)
+    stability = stability_of(shape, points, graph_of(*neighbours_of(points, 12, 1)), 0, 1)
+    assert stability[[0, 1, 3, 6, 7]].min() > 0.95 and stability[[4, 5]].max() < STABLE
+
+
+def test_stability_follows_a_merge_of_groups_that_do_not_belong_together():
+    images, paths = planted_vectors([[30, 30], [30, 30]], features=64, shrink=0.5)
+    tree = fit_rows(np.concatenate(images))
+    one, other, third = (tree.pictures.node[paths.index(path)] for path in ((0, 0), (1, 0), (0, 1)))
+    assert with_stability(tree, np.array([one, third])).stability[[one, third]].min() > 0.9
+    node = np.where(tree.pictures.node == other, one, tree.pictures.node)
+    merged = with_stability(replace(tree, pictures=replace(tree.pictures, node=node)), np.array([one]))
+    assert merged.stability[one] < STABLE < merged.stability[third] and tree.stability[one] > 0.9
 
 
 @pytest.mark.parametrize("features", [2, 64])
@@ -104,9 +116,6 @@ def test_patches_find_small_subjects_that_the_descriptors_blur():
     patches[:, 4:] += ground[rng.integers(6, size=(200, 20))]
     descriptors = (rng.normal(0, 0.4, (5, 64))[groups] + rng.normal(size=(200, 64))).astype(np.float32)
 
-    def agreement(**options):
-        settings = TreeSettings.of(n_components=16, n_sweeps=2, **options)
-        tree = fit_tree(ArrayPatches.of(list(patches.astype(np.float32))), descriptors, None, settings, 0, Run())
-        return adjusted_mutual_info_score(groups, subjects_of(tree))
-
-    assert agreement() > agreement(patch_count=0) + 0.05
+    tree = fit_tree(ArrayPatches.of(list(patches)), descriptors, None, TreeSettings.of(), 0, Run())
+    by_descriptors = adjusted_mutual_info_score(groups, subjects_of(fit_rows(descriptors)))
+    assert adjusted_mutual_info_score(groups, subjects_of(tree)) > by_descriptors + 0.05

@@ -3,12 +3,10 @@
 import numpy as np
 import pytest
 
+from pictree._app.trees import TreeSettings, fit_tree, grow_tree
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
-from pictree._subjects.fit import fit_tree
-from pictree._subjects.grow import grow
 from pictree._subjects.place import place
-from pictree._subjects.settings import TreeSettings
 from tests.subjects.planted import planted_patches
 
 IMAGES, PATHS = planted_patches([[40, 40], [40, 40], 40, 30, 30], features=32, patches=48, use=0.7)
@@ -27,7 +25,7 @@ def tree():
 
 
 def grown(tree, indices):
-    return grow(tree, arrays(FITTED)[1], *arrays(indices), None, 0, Run())
+    return grow_tree(tree, arrays(FITTED)[1], *arrays(indices), None, 0, Run())
 
 
 def test_a_nodes_atoms_are_shown_by_its_own_pictures(tree):
@@ -56,5 +54,6 @@ def test_novel_pictures_open_a_branch_each_and_nothing_else_changes(tree):
     assert (novel >= nodes).mean() > 0.9 and (familiar < nodes).all()
     groups = {(node, PATHS[index]) for node, index in zip(novel, NOVEL, strict=True) if node >= nodes}
     assert len(groups) == len({node for node, _ in groups})
-    assert len(after.usage) == len(after.node_atoms) == len(after.parent)
-    assert len(after.regions.levels.data) == after.regions.levels.offsets[-1] == 48 * len(after.pictures.node)
+    assert len(after.dictionary.usage) == len(after.dictionary.marking) == len(after.parent)
+    for node in range(nodes, len(after.parent)):
+        assert set(after.dictionary.examples[node, 0, :, 0]) - {-1} <= set(after.shape.members()[node])

@@ -71,7 +71,7 @@ def _approximate(vectors: np.ndarray, queries: np.ndarray, k: int, jobs: int) ->
     centres = spherical_k_means(vectors[spread_rows(len(vectors), 24 * cells)], cells, 4, jobs)
     probed = _exact(centres, queries, min(_PROBES, cells), jobs)[0]
     home = probed[:, 0] if queries is vectors else _exact(centres, vectors, 1, jobs)[0][:, 0]
-    members = dict(_groups(home))
+    members = dict(groups_of(home))
     indices, cosines = np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.float32)
 
     def search(rows: np.ndarray) -> None:
@@ -91,7 +91,7 @@ def _in_cells(
     """The best of the cells that each query has `probed`, padded with -1."""
     indices, cosines = np.full((len(queries), k), -1, np.int32), np.full((len(queries), k), -np.inf, np.float32)
     for cells in (probed[:, :1], probed[:, 1:]):  # what the nearest cell holds spares most of the sorting in the others
-        for cell, asking in _groups(cells.ravel()):
+        for cell, asking in groups_of(cells.ravel()):
             if cell not in members:
                 continue
             own = vectors[members[cell]]
@@ -106,11 +106,17 @@ def _in_cells(
     return indices, cosines
 
 
-def _groups(labels: np.ndarray) -> list[tuple[int, np.ndarray]]:
+def groups_of(labels: np.ndarray) -> list[tuple[int, np.ndarray]]:
     """Each label that occurs, with its places."""
     order = np.argsort(labels, kind="stable")
     found, starts = np.unique(labels[order], return_index=True)
     return list(zip(found.tolist(), np.split(order, starts[1:]), strict=False))
+
+
+def cells_of(units: np.ndarray, count: int, jobs: int) -> np.ndarray:
+    """For each row, one of up to `count` cells of rows that lie together."""
+    centres = spherical_k_means(units[spread_rows(len(units), 24 * count)], count, 4, jobs)
+    return _exact(centres, units, 1, jobs)[0][:, 0]
 
 
 def spherical_k_means(units: np.ndarray, count: int, rounds: int, jobs: int) -> np.ndarray:

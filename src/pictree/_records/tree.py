@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from pictree._records.sampling import Sampling
 from pictree._records.shape import Shape
 
 STABLE = 0.75  # the least stability of a node that can be relied on
+_LACKING: Any = None  # in a model of format version 1, until its migration has worked it out
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Placement:
     probability: Annotated[np.ndarray, PER_PICTURE]  # float32: of ending there
     typicality: Annotated[np.ndarray, PER_PICTURE]  # float32 in 0..1, higher if more like the others of its node
     outlier: Annotated[np.ndarray, PER_PICTURE]  # bool: fits nowhere
-    subject_probability: Annotated[np.ndarray | None, PER_PICTURE] = None  # float32: of belonging to its subject
+    subject_probability: Annotated[np.ndarray, PER_PICTURE] = _LACKING  # float32: of being of its subject's kind
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,11 @@ class Tree:
     neighbours: Annotated[np.ndarray, PER_PICTURE, TO_PICTURES]  # (pictures, 12) int32: nearest first, or -1
     geometry: Geometry
     dictionary: NodeAtoms
-    regions: Regions
     sampling: Sampling
-    # The subjects are a cut: a picture's path passes through one. These two are None only during a migration.
-    is_subject: Annotated[np.ndarray | None, PER_NODE] = None  # bool
-    stability: Annotated[np.ndarray | None, PER_NODE] = None  # float32 in 0..1
+    regions: Regions = _LACKING
+    # The subjects are a cut: a picture's path passes through one.
+    is_subject: Annotated[np.ndarray, PER_NODE] = _LACKING  # bool
+    stability: Annotated[np.ndarray, PER_NODE] = _LACKING  # float32 in 0..1
     ids: Annotated[np.ndarray, PER_NODE] = field(default_factory=lambda: np.zeros(0, np.int64))  # by default the rows
     next_id: int = 0
 
@@ -99,8 +100,6 @@ class Tree:
     def subjects(self) -> np.ndarray:
         """For each node, the row of the subject at it or above. A node above the cut stands for itself."""
         rows = np.arange(len(self.parent))
-        if self.is_subject is None:
-            return rows
         subjects = self.shape.lowest(self.is_subject)
         return np.where(subjects >= 0, subjects, rows)
 

@@ -2,11 +2,13 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import squareform
 
 from pictree._core.neighbours import nearest
 from pictree._core.space import Space, principal_axes, spread_rows
 from pictree._core.threads import blocks
 
+NEIGHBOURS = 12
 _SAMPLE = 6000
 _DIMENSIONS = 256
 _GUIDE_DIMENSIONS = 96  # of the half-whitened space in which the first neighbours are found
@@ -69,6 +71,12 @@ def even_lengths(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.sqrt(strength * np.einsum("ij,ij->i", vectors, vectors) + 1 - strength)[:, None]
 
 
+def membership(group: np.ndarray, groups: int | None = None) -> sparse.csr_array:
+    """(groups, pictures): ones where a picture is in a group."""
+    shape = groups or int(group.max()) + 1, len(group)
+    return sparse.csr_array((np.ones(len(group), np.float32), (group, np.arange(len(group)))), shape)
+
+
 def centres_of(vectors: np.ndarray, node: np.ndarray, nodes: int) -> np.ndarray:
     """The mean of the vectors that end at each node."""
     weights = (1 / np.bincount(node, minlength=nodes)[node]).astype(np.float32)
@@ -79,18 +87,34 @@ def neighbours_of(
     vectors: np.ndarray, k: int, jobs: int, queries: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each query's nearest rows, and its squared distances from them."""
-    lifted, scales = _lift(vectors)
-    lifted_queries, query_scales = (None, scales) if queries is None else _lift(queries)
-    indices, cosines = nearest(lifted, k, jobs, lifted_queries)
+    units, scales = lifted(vectors)
+    query_units, query_scales = (None, scales) if queries is None else lifted(queries)
+    indices, cosines = nearest(units, k, jobs, query_units)
     return indices, np.maximum(2 - 2 * cosines, 0) * query_scales[:, None] * scales[indices]
 
 
-def _lift(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def lifted(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Stereographic projection onto a sphere, which keeps neighbourhoods and lets dot products find them."""
     scales = (np.einsum("ij,ij->i", vectors, vectors) + 1) / 2
-    lifted = np.column_stack([vectors, scales - 1])
-    lifted /= scales[:, None]
-    return lifted, scales
+    units = np.column_stack([vectors, scales - 1])
+    units /= scales[:, None]
+    return units, scales
+
+
+def pair_squares(vectors: np.ndarray) -> np.ndarray:
+    """The squared distance of each pair of rows, in SciPy's condensed form, by one matrix product."""
+    centred = vectors - vectors.mean(axis=0)
+    squares = centred @ centred.T
+    halves = squares.diagonal() / 2
+    squares -= halves
+    squares -= halves[:, None]
+    return np.maximum(-2 * squareform(squares, checks=False), 0, dtype=np.float64)
+
+
+def graph_of(indices: np.ndarray, squares: np.ndarray) -> sparse.csr_array:
+    """The `neighbour_graph` on which a tree rests."""
+    count = min(NEIGHBOURS, max(4, len(indices) // 6))  # or a few pictures would all be neighbours
+    return neighbour_graph(indices[:, :count], squares[:, :count])
 
 
 def neighbour_graph(indices: np.ndarray, squares: np.ndarray) -> sparse.csr_array:
@@ -113,9 +137,8 @@ def neighbour_graph(indices: np.ndarray, squares: np.ndarray) -> sparse.csr_arra
 def smooth(vectors: np.ndarray, graph: sparse.csr_array, steps: int) -> np.ndarray:
     """Move each row half way to the mean of its neighbours, `steps` times."""
     degrees = graph.sum(axis=1)
-    if not degrees.any():
-        return vectors
-    walk = ((sparse.diags_array(1 / degrees) @ graph + sparse.eye_array(len(degrees))) / 2).astype(vectors.dtype)
+    stays = sparse.diags_array(np.where(degrees > 0, 0.5, 1))
+    walk = (sparse.diags_array(0.5 / np.maximum(degrees, 1e-12)) @ graph + stays).astype(vectors.dtype)
     for _ in range(steps):
         vectors = walk @ vectors
     return vectors

@@ -13,12 +13,18 @@ from pictree._core.space import spread_rows
 from pictree._core.threads import by_rows
 from pictree._records.copies import originals_of
 from pictree._records.tree import Geometry, Placement, Tree
-from pictree._subjects.chances import subject_chances
-from pictree._subjects.metric import measure, neighbours_of
+from pictree._subjects.metric import NEIGHBOURS, measure, neighbours_of
+from pictree._subjects.probability import subject_chances
 
-CANDIDATES = 12
 _NEAREST = 4
 _BLOCK = 256
+
+
+def shown_neighbours(indices: np.ndarray) -> np.ndarray:
+    """The first `NEIGHBOURS` columns, padded with -1."""
+    shown = np.full((len(indices), NEIGHBOURS), -1, np.int32)
+    shown[:, : indices.shape[1]] = indices[:, :NEIGHBOURS]
+    return shown
 
 
 def spacing_of(squares: np.ndarray) -> np.ndarray:
@@ -43,7 +49,7 @@ def is_outlier(own: np.ndarray, neighbours: np.ndarray, spacing: np.ndarray) -> 
 
 def learn_weights(vectors: np.ndarray, neighbours: np.ndarray, node: np.ndarray, centres: np.ndarray) -> np.ndarray:
     sample = spread_rows(len(vectors), 1000)
-    candidates = node[neighbours[sample, :CANDIDATES]]
+    candidates = node[neighbours[sample, :NEIGHBOURS]]
     own = candidates == node[sample, None]
     if not own.any():
         return np.ones(2)
@@ -59,7 +65,7 @@ def left_out_probabilities(
     tree: Tree, vectors: np.ndarray, neighbours: np.ndarray, node: np.ndarray, jobs: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """For some of the tree's own pictures, the chances of their `node` and of its subject, were they left out of it."""
-    known, subjects, neighbours = tree.geometry, tree.subjects(), neighbours[:, :CANDIDATES]
+    known, subjects, neighbours = tree.geometry, tree.subjects(), neighbours[:, :NEIGHBOURS]
     sizes = np.bincount(tree.pictures.node[known.distinct], minlength=len(tree.parent))
 
     def within_subject(part: slice) -> np.ndarray:
@@ -127,7 +133,7 @@ class Measured:
 def measure_new(known: Geometry, fitted_descriptors: np.ndarray, descriptors: np.ndarray, run: Run) -> Measured:
     descriptors = descriptors.astype(fitted_descriptors.dtype, copy=False)
     vectors = measure(known.space, descriptors)
-    found, squares = neighbours_of(known.vectors[known.distinct].astype(np.float32), CANDIDATES, run.jobs, vectors)
+    found, squares = neighbours_of(known.vectors[known.distinct].astype(np.float32), NEIGHBOURS, run.jobs, vectors)
     neighbours = known.distinct[found]
     # Not from the neighbours: an approximate search may miss a copy, and the metric may not tell near copies apart.
     return Measured(vectors, neighbours, squares, originals_of(descriptors, fitted_descriptors))
@@ -143,12 +149,11 @@ def assign(tree: Tree, seen: Measured) -> Placement:
         probability * of_subject,
         typicality(seen.vectors, known.node_centres[node], known.spacing),
         is_outlier(spacing_of(seen.squares), seen.neighbours, known.spacing),
-        None if tree.is_subject is None else of_subject,
+        of_subject,
     )
     copies = seen.copy_of >= 0
     for name, column in vars(placed).items():
-        if column is not None:
-            column[copies] = getattr(tree.pictures, name)[seen.copy_of[copies]]
+        column[copies] = getattr(tree.pictures, name)[seen.copy_of[copies]]
     return placed
 
 
