@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from pictree._analysis.audit.audit import Audit
 from pictree._analysis.audit.inspection import inspected
-from pictree._app.audit import Cleaning, audit_table, clean, mark_from
+from pictree._app.audit import Cleaning, audit_table, clean, current_audit, mark_from
 from pictree._core.checks import PathLike, as_path
 from pictree._core.run import Run
 
@@ -26,17 +26,20 @@ class Auditing(ModelBase):
         issues: Sequence[str] | str = (),
         split: Sequence[float] | str | None = None,
         marked_only: bool = False,
+        follow: Sequence[str] | str = (),
         seed: int = 0,
     ) -> pd.DataFrame:
-        """What is wrong in the collection, worst first, or one of the audit's other tables.
+        """What is wrong in the folders as they are now, worst first, or one of the audit's other tables.
 
-        They are "copies", "bursts", "classes", "splits", "marks" and "cleaned", which takes the options of `clean`.
+        They are "copies", "bursts", "classes", "splits", "marks" and "cleaned". The last takes the options of `clean`,
+        and shows what that would do. `issues` lists only the findings of those kinds.
         """
         with self._options.run(cluster=False) as run:
-            return audit_table(self._audit(run), what, issues, Cleaning(split, marked_only, seed)).to_frame()
+            cleaning = Cleaning(split, marked_only, seed, follow)
+            return audit_table(self._audit(run), what, issues, cleaning, run).to_frame()
 
     def mark(self, marks: PathLike | pd.DataFrame | Mapping[str, str]) -> Self:
-        """Mark files "keep" or "remove", which overrules the audit's suggestions. "none" takes a mark back."""
+        """Mark files "keep", "remove" or "relabel:LABEL", which overrules the audit. "none" takes a mark back."""
         with self._options.run(cluster=False) as run:
             return self._become(mark_from(self._contents, marks, run))
 
@@ -46,12 +49,17 @@ class Auditing(ModelBase):
         *,
         split: Sequence[float] | str | None = None,
         marked_only: bool = False,
+        follow: Sequence[str] | str = (),
         seed: int = 0,
         copy: bool = False,
     ) -> None:
-        """Build the set that is left after the audit, as links or copies. `split=(80, 10, 10)` splits it anew."""
+        """Build the collection without redundant copies, blanks and what you have marked, as links or as copies.
+
+        `follow` names further issues to act on, such as "blurred" or "label", and `marked_only` follows nothing but
+        your marks. `split=(80, 10, 10)` splits the set anew, and `seed` gives another such split.
+        """
         with self._options.run(cluster=False) as run:
-            clean(self._audit(run), as_path(folder), Cleaning(split, marked_only, seed), copy, run)
+            clean(self._audit(run), as_path(folder), Cleaning(split, marked_only, seed, follow), copy, run)
 
     def _audit(self, run: Run) -> Audit:
-        return Audit(self._become(inspected(self._contents, run))._visible, run)
+        return current_audit(self._become(inspected(self._contents, run))._contents, run)

@@ -6,15 +6,23 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pictree._analysis.audit.audit import Audit
-from pictree._analysis.audit.cleaning import Cleaned, cleaned
+from pictree._analysis.audit.cleaning import Cleaned, cleaned, suggested_label
 from pictree._analysis.audit.finding import ISSUES, Finding
-from pictree._analysis.audit.stated import MARKS, SPLITS
+from pictree._analysis.audit.inspection import inspected
+from pictree._analysis.audit.stated import MARKS, Mark
+from pictree._app.current import up_to_date
 from pictree._app.label_sources import read_sheet
 from pictree._core.checks import PathLike, counted, one_of, whole_number
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
+from pictree._io.datasets.folders import SPLITS
+from pictree._io.matching import a_few
+from pictree._io.tables.table import key_of
+from pictree._io.words.labels import read_labels
+from pictree._io.words.listing import open_listing
 from pictree._records.contents import Contents
 from pictree._records.edits import Edit, latest_texts
+from pictree._render.exports.classes import empty_destination
 from pictree._render.exports.cleaned import export_cleaned
 from pictree._render.tables import audit as tables
 from pictree._render.tables.table import Table
@@ -36,6 +44,7 @@ class Cleaning:
     split: Sequence[float] | str | None = None
     marked_only: bool = False
     seed: int = 0
+    follow: Sequence[str] | str = ()  # the issues to act on although that is not certain to be right
 
     def shares(self) -> dict[str, float] | None:
         if self.split is None:
@@ -49,7 +58,17 @@ class Cleaning:
         return dict(zip(SPLITS if len(numbers) == 3 else SPLITS[::2], numbers, strict=True))
 
     def of(self, audit: Audit) -> Cleaned:
-        return cleaned(audit, self.marked_only, self.shares(), whole_number("The seed", self.seed, 0))
+        followed = issues_named(self.follow)
+        if followed and self.marked_only:
+            raise PictreeError("--marked-only follows nothing but your marks, so it does not go with --follow.")
+        if len(followed) == len(ISSUES):  # an outlier has nothing wrong with it, so it must be named
+            followed.remove("outlier")
+        return cleaned(audit, self.marked_only, followed, self.shares(), whole_number("The seed", self.seed, 0))
+
+
+def current_audit(contents: Contents, run: Run, is_gate: bool = False) -> Audit:
+    """Of the folders as they are now. A gate raises where it cannot see them."""
+    return Audit(inspected(up_to_date(contents, run, strict=is_gate), run).visible(), run)
 
 
 def issues_named(names: Sequence[str] | str) -> list[str]:
@@ -59,52 +78,76 @@ def issues_named(names: Sequence[str] | str) -> list[str]:
     return list(ISSUES) if "any" in checked else checked
 
 
-def audit_table(audit: Audit, what: str, issues: Sequence[str] | str, cleaning: Cleaning) -> Table:
+def audit_table(audit: Audit, what: str, issues: Sequence[str] | str, cleaning: Cleaning, run: Run) -> Table:
     if one_of("The table", what, ["findings", *_TABLES, "cleaned"]) != "findings" and issues:
         raise PictreeError("Issues are chosen only among the findings.")
     if what == "findings":
         wanted = issues_named(issues) or ISSUES
         return tables.findings_table(audit, [finding for finding in audit.findings if finding.issue in wanted])
-    return tables.cleaned_table(audit, cleaning.of(audit)) if what == "cleaned" else _TABLES[what](audit)
+    return tables.cleaned_table(audit, _announced(audit, cleaning, run)) if what == "cleaned" else _TABLES[what](audit)
 
 
 def failures(audit: Audit, issues: Sequence[str]) -> list[Finding]:
     """The findings of these issues on pictures that are not marked `keep`. A check that could not fail is an error."""
     if len(issues) < len(ISSUES):
         if "leak" in issues and not audit.has_splits:
-            raise PictreeError("Leaks need two splits. Fit with --folder-words, on folders named train, val or test.")
+            raise PictreeError("Leaks need two splits. Fit on folders named train, val or test.")
         if "label" in issues and not audit.classes.texts:
             raise PictreeError("This model has no labels to check. Fit with --folder-words, or use `pictree label`.")
-    return [one for one in audit.findings if one.issue in issues and audit.marks.get(one.picture) != "keep"]
+    return [one for one in audit.findings if one.issue in issues and audit.marks.get(one.picture) != Mark("keep")]
 
 
 def clean(audit: Audit, folder: PathLike, cleaning: Cleaning, copy: bool, run: Run) -> None:
+    empty_destination(folder)
+    count = export_cleaned(audit.contents, _announced(audit, cleaning, run), folder, copy, run)
+    run.progress.say(f"{folder} has {counted(count, 'picture')}.")
+
+
+def _announced(audit: Audit, cleaning: Cleaning, run: Run) -> Cleaned:
     result = cleaning.of(audit)
-    count = export_cleaned(audit.contents, result, folder, copy, run)
-    relabelled = sum(kept and "label" in why for kept, why in zip(result.kept, result.reasons, strict=True))
-    left_out = result.kept.count(False)
-    run.progress.say(f"{folder} has {counted(count, 'picture')}: {left_out:,} left out, {relabelled:,} relabelled.")
+    for line in tables.outcome(audit, result):
+        run.progress.say(line)
+    return result
 
 
 def mark(contents: Contents, marks: Mapping[int, str]) -> Contents:
-    """Give pictures, by their ids, one of `MARKS`. An empty text takes a mark back."""
+    """Mark pictures, by their ids, `keep`, `remove` or `relabel:LABEL`. An empty text takes a mark back."""
     if (contents.pictures.rows_of(list(marks)) < 0).any():
         raise PictreeError("Some of these pictures are no longer in the model.")
-    said = latest_texts(contents.history, "mark")
-    new = {int(picture): text for picture, text in marks.items() if text != said.get(picture, "")}
-    texts = {text and one_of("A mark", text, MARKS) for text in new.values()}
+    said, given = latest_texts(contents.history, "mark"), {int(one): _checked(text) for one, text in marks.items()}
+    new = {picture: one for picture, one in given.items() if str(one) != said.get(picture, "")}
     if not new:
         return contents
-    pictures = counted(len(new), "picture")
-    summary = f"Marked {pictures}" if any(texts) else f"Took back the marks of {pictures}"
-    summary += f" to {min(texts)}" if len(texts) == 1 and any(texts) else ""
-    edit = Edit("mark", summary, pictures=list(new), texts=list(new.values()))
+    pictures, actions = counted(len(new), "picture"), {one.action for one in new.values()}
+    summary = f"Marked {pictures}" if any(actions) else f"Took back the marks of {pictures}"
+    summary += f" to {min(actions)}" if len(actions) == 1 and any(actions) else ""
+    edit = Edit("mark", summary, pictures=list(new), texts=list(map(str, new.values())))
     return replace(contents, history=[*contents.history, edit])
 
 
+def _checked(text: str) -> Mark:
+    action, label = Mark.of(text)
+    if text and (one_of("A mark", action, MARKS) == "relabel") != bool(label):
+        raise PictreeError(f"A relabel needs its new label, as in relabel:dog, and no other mark has one: {text!r}.")
+    return Mark(action, label)
+
+
 def mark_from(contents: Contents, table: Any, run: Run) -> Contents:
-    """`table` has the columns `file` and `mark`, or maps files to marks."""
-    pictures = contents.visible().pictures
-    sheet = read_sheet(pictures, table, None, None if isinstance(table, Mapping) else "mark", run)
-    marks = {int(pictures.ids[row]): text.lower() for row, text in sheet.items()}
-    return mark(contents, {picture: "" if text == _NO_MARK else text for picture, text in marks.items()})
+    """`table` maps files to marks, or has the columns `file`, `mark` and perhaps `label`.
+
+    A relabel without a label takes the one that is suggested now, and keeps it.
+    """
+    visible, is_mapping = contents.visible(), isinstance(table, Mapping)
+    sheet = read_sheet(visible.pictures, table, None, None if is_mapping else "mark", run, "the marks")
+    marks = {row: Mark.of("" if text.lower() == _NO_MARK else text) for row, text in sheet.items()}
+    if bare := [row for row, one in marks.items() if one == Mark("relabel")]:
+        labels: dict[int, str | None] = {}
+        if not is_mapping and "label" in map(key_of, open_listing(table).header) and read_labels(table, None, "label"):
+            labels |= read_sheet(visible.pictures, table, None, "label", run, "the marks")
+        if unlabelled := [row for row in bare if row not in labels]:
+            audit = Audit(visible, run)
+            labels |= {row: suggested_label(audit, row) for row in unlabelled}
+        if lacking := [visible.pictures.files[row] for row in bare if not labels[row]]:
+            raise PictreeError(f"No label is suggested for {a_few(lacking)}. Give one in a column `label`.")
+        marks |= {row: Mark("relabel", labels[row] or "") for row in bare}
+    return mark(contents, {int(visible.pictures.ids[row]): str(one) for row, one in marks.items()})

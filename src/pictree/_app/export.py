@@ -5,15 +5,15 @@ from itertools import compress
 
 import numpy as np
 
-from pictree._analysis.audit.audit import Audit
 from pictree._analysis.audit.review import doubtful_tags
 from pictree._analysis.tags.tagger import require_tagger
+from pictree._app.audit import current_audit
 from pictree._app.edit import followers
 from pictree._app.regions import own_regions
 from pictree._core.checks import PathLike, as_path, one_of
 from pictree._core.run import Run
-from pictree._io.store.files import exporting
 from pictree._records.contents import Contents, tree_of
+from pictree._render.exports.destination import replacing_own
 from pictree._render.tables.attributes import (
     attribute_list_table,
     attribute_probabilities_table,
@@ -30,8 +30,8 @@ from pictree._render.tables.tree import draws_table, nodes_table, pictures_table
 
 def listing(contents: Contents, what: str, run: Run) -> Table:
     """One of the tables of the whole model, with any dropped pictures still in it."""
-    if one_of("The table", what, [*_TABLES, *_OF_EDITS]) in _OF_EDITS:
-        return _OF_EDITS[what](contents)
+    if one_of("The table", what, [*_TABLES, *_OF_WHOLE]) in _OF_WHOLE:
+        return _OF_WHOLE[what](contents, run)
     return _TABLES[what](contents.visible(), run)
 
 
@@ -41,9 +41,9 @@ def nested_tree(contents: Contents) -> str:
     return json_text(tree_json(contents.visible()), indent=1) + "\n"
 
 
-def write_nested_tree(contents: Contents, file: PathLike) -> None:
+def write_nested_tree(contents: Contents, file: PathLike, overwrite: bool) -> None:
     text = nested_tree(contents)
-    with exporting(as_path(file)) as stream:
+    with replacing_own(as_path(file), lambda file: overwrite) as stream:
         stream.write(text.encode())
 
 
@@ -86,13 +86,14 @@ _TABLES: dict[str, Callable[[Contents, Run], Table]] = {
     "draws": lambda contents, run: draws_table(contents),
     "regions": own_regions,
     "outliers": _outliers,
-    "near-copies": lambda contents, run: copies_table(Audit(contents, run)),
     "doubtful-tags": _doubtful_tags,
     "skipped": _skipped,
     "embeddings": lambda contents, run: EmbeddingsTable.of(contents.pictures.files, contents.view.descriptors),
 }
-_OF_EDITS: dict[str, Callable[[Contents], Table]] = {
-    "dropped": lambda contents: Table(("file",), list(zip(compress(contents.pictures.files, ~contents.kept())))),
-    "history": history_table,
-    "followers": followers,
+# These are given the dropped pictures too.
+_OF_WHOLE: dict[str, Callable[[Contents, Run], Table]] = {
+    "near-copies": lambda contents, run: copies_table(current_audit(contents, run)),
+    "dropped": lambda contents, run: Table(("file",), list(zip(compress(contents.pictures.files, ~contents.kept())))),
+    "history": lambda contents, run: history_table(contents),
+    "followers": lambda contents, run: followers(contents),
 }

@@ -34,23 +34,27 @@ def of_vectors(descriptors, labels=None):
     return Contents(pictures, View(FeatureSettings(), descriptors.astype(np.float32), none, None))
 
 
-def of_images(images, folder=None, alike=(), labels=None, splits=None):
-    """Descriptors are random, but for the rows `alike`, which lie close together. Files are written to `folder`."""
+def of_images(images, folder=None, alike=(), labels=None, splits=None, formats=None):
+    """Descriptors are random, but for the rows `alike`, which lie close together. Files are written to `folder`.
+
+    `formats` has "PNG", or a JPEG's quality, for some rows.
+    """
     descriptors = np.random.default_rng(0).normal(size=(len(images), 32))
     descriptors[list(alike)] = descriptors[0] + 0.05 * descriptors[list(alike)]
     contents, saved = of_vectors(descriptors, labels), []
-    for file, image in zip(contents.pictures.files, images, strict=True):
-        image.save(stream := io.BytesIO(), "JPEG", quality=90)
+    for row, (file, image) in enumerate(zip(contents.pictures.files, images, strict=True)):
+        how = (formats or {}).get(row, 90)
+        image.save(stream := io.BytesIO(), **({"format": how} if how == "PNG" else {"format": "JPEG", "quality": how}))
         saved.append(stream.getvalue())
         if folder:
             (folder / file).write_bytes(saved[-1])
     pictures = replace(
         contents.pictures,
-        folders=[str(folder)],
+        folders=[str(folder)] if folder else [],
         folder=np.full(len(images), 0 if folder else -1),
         digests=[hashlib.sha256(one).hexdigest() for one in saved],
         sizes=np.array([image.size for image in images], np.int32),
-        thumbnails=Blobs.of([thumbnail(Image.open(io.BytesIO(one))) for one in saved]),
+        thumbnails=Blobs.of([thumbnail(Image.open(io.BytesIO(one)).convert("RGB")) for one in saved]),
         columns={"split": Column.of_texts(splits)} if splits else {},
     )
     return replace(contents, pictures=pictures)

@@ -1,3 +1,4 @@
+import hashlib
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -95,14 +96,14 @@ def test_equal_pixels_taken_at_another_time_are_another_shot(seconds, copies):
     assert (len(audit.copies), len(audit.bursts)) == (copies, 1 - copies)
 
 
-def test_a_leak_is_on_the_later_split_and_following_the_suggestions_keeps_one_copy():
+def test_a_leak_is_on_the_later_split_and_an_edited_copy_is_only_to_be_looked_at():
     images, splits = [EDITS["grey"], CUP, EDITS["framed"], *OTHERS], ["train", "valid", "test", *["train"] * 8]
     findings = Audit(of_images(images, splits=splits, labels=["cup", "cup", "mug", *"abcdefgh"]), RUN).findings
     assert {(one.picture, one.issue, one.related, one.suggestion) for one in findings} == {
-        (0, "copy", 1, "remove"),
-        (2, "copy", 1, "remove"),
+        (0, "copy", 1, "look"),
+        (2, "copy", 1, "look"),
         (1, "leak", 0, "move to train"),
-        (2, "leak", 0, "remove"),
+        (2, "leak", 0, "move to train"),
         (2, "label", 1, "cup"),
     }
 
@@ -123,10 +124,12 @@ def test_only_new_pictures_are_looked_at_and_any_may_be_taken_out(monkeypatch):
     assert groups(later.take(np.arange(1, 10))) == [] and len(looked) == 1
 
 
-def test_many_files_with_the_same_pixels_are_one_group():
-    contents = of_images([OTHERS[0]] * 200)
-    pictures = replace(contents.pictures, digests=contents.pictures.files)
-    assert groups(replace(contents, pictures=pictures)) == [list(range(200))]
+def test_many_files_with_the_same_pixels_are_one_group(tmp_path):
+    contents = of_images([OTHERS[0]] * 30, tmp_path)
+    for row, file in enumerate(contents.pictures.files):
+        (tmp_path / file).write_bytes(data := (tmp_path / file).read_bytes() + bytes(row))
+        contents.pictures.digests[row] = hashlib.sha256(data).hexdigest()
+    assert groups(contents) == [list(range(30))]
 
 
 def test_without_pictures_only_equal_vectors_are_copies():

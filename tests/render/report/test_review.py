@@ -38,9 +38,23 @@ def test_marks_by_keyboard_outlast_a_reload_and_download_as_exactly_that_list(vi
     expect(page.locator("h2")).to_have_text("Your marks")
     marks = {int(row["file"][4:9]): row["mark"] for row in rows(downloaded(page))}
     assert marks == {60: "remove", 61: "keep", 62: "none", 63: "remove", 3: "keep"}
-    page.get_by_role("link", name="Near copies").click()
-    page.get_by_role("button", name="Mark as suggested").click()
-    expect(page.get_by_role("link", name="Your marks")).to_contain_text("31")
+    page.get_by_role("link", name="Leaks").click()
+    page.get_by_role("button", name="Mark 27 to remove").click()
+    expect(page.locator(".outcome")).to_contain_text("leave out 29, relabel 0, and leave a set of 61")
+    expect(page.locator(".outcome code")).to_contain_text("--marks marks.csv --clean DIR --marked-only")
+
+
+def test_no_button_for_a_list_takes_the_last_copy_and_a_relabel_holds_its_label(visit):
+    page = visit(mark(with_copies(), {0: "remove", 40: "relabel:hot: dog"}), "#/review/leaks")
+    page.get_by_role("button", name="Mark 29 to remove").click()
+    expect(page.locator(".outcome")).to_contain_text("leave out 30, relabel 1,")
+    page.locator('[data-row="60"]').get_by_role("button", name="Remove").click()
+    expect(page.locator(".outcome")).to_contain_text("every copy of 1 picture")
+    expect(page.locator('[data-row="60"] .last-copy')).to_be_visible()
+    page.get_by_role("link", name="Your marks").click()
+    expect(page.locator('[data-row="40"]')).to_contain_text("→ hot: dog")
+    relabelled = [row for row in rows(downloaded(page)) if row["mark"] == "relabel"]
+    assert [(int(row["file"][4:9]), row["label"]) for row in relabelled] == [(40, "hot: dog")]
 
 
 def test_served_marks_are_saved_and_the_focus_keeps_its_place_in_a_long_list(browser, tmp_path):

@@ -3,8 +3,8 @@
 A placement is a 3 x 3 matrix from the unit square of the inner picture, as (x, y, 1), to that of the outer one.
 """
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 
 import numpy as np
 import scipy  # which loads ndimage only once it is used
@@ -31,7 +31,7 @@ def align(one: Image.Image, other: Image.Image) -> np.ndarray | None:
     """The placement of `one` in `other` at which the two grey pictures agree best, if they agree at all."""
     best, found = 0.0, None
     for swapped, start in _starts(one, other):
-        agreement, placement = _refined(*((other, one) if swapped else (one, other)), start)
+        agreement, placement = refined(*((other, one) if swapped else (one, other)), start)
         if agreement > best:
             best, found = agreement, np.linalg.inv(placement) if swapped else placement
         if best >= _ENOUGH:
@@ -134,15 +134,17 @@ def _placement(linear: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return np.vstack([np.column_stack([linear, centre - linear.sum(axis=1) / 2]), [0, 0, 1]])
 
 
-@cache
+@lru_cache(maxsize=64)
 def _grid(shape: tuple[int, int]) -> np.ndarray:
     y, x = (np.indices(shape) + 0.5) / np.array(shape)[:, None, None]
     return np.stack([x, y, np.ones(shape)])
 
 
-def _refined(inner: Image.Image, outer: Image.Image, placement: np.ndarray) -> tuple[float, np.ndarray]:
+def refined(
+    inner: Image.Image, outer: Image.Image, placement: np.ndarray, levels: Sequence[tuple[int, int, float]] = _LEVELS
+) -> tuple[float, np.ndarray]:
     """How well the two correlate once slow changes of brightness are taken out, and the placement; 0 if it fails."""
-    for cells, steps, needed in _LEVELS:
+    for cells, steps, needed in levels:
         shape = grid_shape(inner, cells)
         own, sampler = Sampler(inner, np.eye(3), shape).read(np.eye(3))[0], Sampler(outer, placement, shape)
         for _ in range(steps):

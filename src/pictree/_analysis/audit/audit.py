@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from pictree._analysis.audit import groups, labels, splits
+from pictree._analysis.audit import bursts, groups, labels, splits
 from pictree._analysis.audit.finding import ISSUES, LOOK, REMOVE, Finding
-from pictree._analysis.audit.inspection import inspected, inspection_of
+from pictree._analysis.audit.inspection import inspected, inspection_of, uninspected
+from pictree._analysis.audit.leaks import leaks
 from pictree._analysis.audit.quality import measures_of, poor_pictures
+from pictree._analysis.audit.redundant import Holdings, redundant_copies
 from pictree._analysis.audit.stated import classes_of, marks_of, split_ranks
 from pictree._analysis.labels.graph import Graph
 from pictree._core.run import Run
@@ -29,13 +31,13 @@ class Audit:
         self._inspection, self._judges = inspection_of(self.contents), judge
         self.marks, self.ranks = marks_of(contents), split_ranks(contents)
         self.has_splits = len(np.unique(self.ranks[self.ranks >= 0])) > 1
-        self._links, self._jobs = groups.Links.of(self.contents, self._inspection), run.jobs
+        self.links, self._jobs = groups.Links.of(self.contents, self._inspection, run.jobs), run.jobs
 
     @cached_property
     def findings(self) -> list[Finding]:
         """Worst first. A picture has at most one of each issue."""
         found = [
-            *splits.leaks(self.ranks, self.copies, self._links),
+            *leaks(self.ranks, self.copies, self.links, self.classes.values, self.redundant),
             *self._label_findings(),
             *self._copy_findings(),
             *self._poor,
@@ -51,15 +53,27 @@ class Audit:
 
     @cached_property
     def copies(self) -> list[groups.CopyGroup]:
-        return groups.copy_groups(self.contents, self._links)
+        if self._holdings is None:
+            return groups.copy_groups(self.contents, self.links)
+        return groups.copy_groups(self.contents, self.links, self._holdings.count)
 
     @cached_property
-    def families(self) -> np.ndarray:
-        return groups.families(self.contents, self._links)
+    def redundant(self) -> dict[int, int]:
+        """Each copy that certainly adds nothing, with the row that has all that it has."""
+        if self._holdings is None:
+            return {}
+        return redundant_copies(self.contents, self.copies, self.links, self._holdings, self.ranks)
 
     @cached_property
     def bursts(self) -> list[list[int]]:
-        return groups.bursts(self.families, self.copies, self._measures["sharpness"])
+        """Each with its sharpest first."""
+        numbers = bursts.burst_numbers(self.contents, self.links, self.copies)
+        return bursts.by_focus(numbers, self.links.keys, self._inspection, self._measures["sharpness"])
+
+    @cached_property
+    def families(self) -> np.ndarray:
+        """A number for each picture, which it shares with those that a split must not part it from."""
+        return bursts.families(self.contents, self.links)
 
     @cached_property
     def class_findings(self) -> list[labels.ClassFinding]:
@@ -76,7 +90,7 @@ class Audit:
     def subjects(self) -> np.ndarray:
         """The row of each picture's subject, or -1."""
         tree = self.contents.tree
-        if tree is None or tree.is_subject is None:
+        if tree is None:
             return np.full(len(self.ranks), -1)
         subjects = tree.subjects()[tree.pictures.node]
         return np.where(tree.is_subject[subjects], subjects, -1)
@@ -89,8 +103,13 @@ class Audit:
         return sorted(found, key=lambda one: -one[1].expected)
 
     @cached_property
+    def _holdings(self) -> Holdings | None:
+        """These take a walk through the folders, so they wait for the look at the pixels."""
+        return None if uninspected(self.contents) else Holdings(self.contents, self.classes)
+
+    @cached_property
     def _measures(self) -> dict[str, np.ndarray]:
-        return measures_of(self._inspection, self._links.keys)
+        return measures_of(self._inspection, self.links.keys)
 
     @cached_property
     def _poor(self) -> list[Finding]:
@@ -125,7 +144,8 @@ class Audit:
     def _copy_findings(self) -> Iterator[Finding]:
         for group in self.copies:
             for row, likeness, reason in list(zip(*group, strict=True))[1:]:
-                yield Finding(row, "copy", likeness, group.rows[0], REMOVE, reason)
+                advice = REMOVE if row in self.redundant else LOOK
+                yield Finding(row, "copy", likeness, self.redundant.get(row, group.rows[0]), advice, reason)
 
     def _outliers(self, explained: list[int]) -> list[Finding]:
         """The tree's most isolated outliers, but for those that another finding explains."""

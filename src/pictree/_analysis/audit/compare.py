@@ -65,7 +65,7 @@ def _compared(
     usable = inside & within & ~scipy.ndimage.binary_dilation(burnt, iterations=2)
     if usable.sum() < max(_PATCH**2, usable.size / 5):
         return (0, 0), 0, np.ones(1)
-    greys = np.array(_matched_greys(first, second, usable))
+    greys = np.array(matched_greys(first, second, usable))
     fineness = _fineness(greys, usable)
     sharper = int(fineness.argmax())
     softened = np.array([greys[sharper], *(scipy.ndimage.gaussian_filter(greys[sharper], blur) for blur in _BLURS)])
@@ -83,7 +83,7 @@ def _is_burnt(grey: np.ndarray) -> np.ndarray:
     return np.abs(grey - 127.5) > _BURNT - 127.5
 
 
-def _matched_greys(first: np.ndarray, second: np.ndarray, usable: np.ndarray) -> list[np.ndarray]:
+def matched_greys(first: np.ndarray, second: np.ndarray, usable: np.ndarray) -> list[np.ndarray]:
     """Each as one channel. One is recoloured to look like the other, in the direction in which that works better."""
     attempts = []
     for source, target in ((first, second), (second, first)):

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 ISSUES = {
-    "leak": "in the test or validation split, with a copy in a split that is learned from",
+    "leak": "in the test or validation split, and shown in a split that is learned from",
     "label": "labelled otherwise than the pictures that look like them",
-    "copy": "copies of a picture that is as good or better",
+    "copy": "copies, perhaps edited, of a picture that is as good or better",
     "blurred": "much less sharp than the others",
     "dark": "much darker than the others",
     "bright": "much paler than the others",
@@ -21,5 +21,5 @@ class Finding(NamedTuple):
     issue: str  # one of ISSUES
     score: float  # in 0..1; higher is worse, or surer
     related: int  # the picture that shows why, or -1
-    suggestion: str  # what to do; for a label, the one that it should be
+    suggestion: str  # REMOVE only where that is certain; for a label, the one that it should be
     reason: str

@@ -1,35 +1,48 @@
 """Looking at the pixels of the pictures that a model has not looked at yet."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import combinations
+from typing import TypeVar
 
 import numpy as np
+from PIL import ImageOps
 
-from pictree._analysis.audit.frames import unframed
+from pictree._analysis.audit.bursts import burst_numbers
+from pictree._analysis.audit.frames import opened, shown_by
 from pictree._analysis.audit.groups import Links, copy_groups
-from pictree._analysis.audit.measures import measure
+from pictree._analysis.audit.measures import measure, sharpness
 from pictree._analysis.audit.proposals import close_pairs, same_sketches, sketch
-from pictree._analysis.audit.relate import Link, relate
+from pictree._analysis.audit.quality import BLANK
+from pictree._analysis.audit.relate import Link, Pair
+from pictree._analysis.audit.tiles import landmarks_of, shifted_pairs
 from pictree._core.neighbours import nearest
 from pictree._core.run import Run
 from pictree._core.space import Space
 from pictree._core.threads import blocks, in_order, serial_blas
-from pictree._records.audit import MEASURES, PALETTE, SKETCH, Inspection, Relation, keys_of, places_in
+from pictree._io.pictures.files import file_exists
+from pictree._io.pictures.loader import load_original
+from pictree._records.audit import LANDMARK, MEASURES, METHOD, PALETTE, SKETCH, Inspection, Relation, keys_of, places_in
 from pictree._records.contents import Contents
 from pictree._records.features import NETWORKS
 from pictree._records.pictures import Pictures
 
 _NEIGHBOURS = 8
 _PATIENCE = 48, 0.02  # proposals that may fail in a row before the rest are left: at least, and for each new picture
-_SIMILAR = 0.3  # of a failure; among pictures that are all much alike, the search would otherwise never end
+_FAILURES = {Relation.DIFFERENT: 1, Relation.SIMILAR: 0.3, Relation.ALTERED: 0.1}  # or among look-alikes it never ends
 _RIVALS = 4  # of a group's best copies, which are all compared with each other
+_FOCUS_SIDE = 1400  # the shorter side, at most, at which the shots of a burst are judged
+_OF_LINKS = ("pairs", "relations", "likeness", "flaws", "turns")
 
-Pair = tuple[int, int]
+Indices = tuple[int, int]
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 def inspection_of(contents: Contents) -> Inspection:
-    return contents.inspection or _inspection()
+    found = contents.inspection
+    return found if found and found.method == METHOD else _inspection({})
 
 
 def uninspected(contents: Contents) -> int:
@@ -38,37 +51,35 @@ def uninspected(contents: Contents) -> int:
 
 
 def inspected(contents: Contents, run: Run) -> Contents:
-    """`contents` with an inspection of all its pictures; the very same object if none is left to look at."""
+    """`contents` with an inspection of all its pictures; the very same object if none is left to look at.
+
+    A picture whose file was away is looked at again once that is back.
+    """
     pictures, earlier = contents.pictures, inspection_of(contents)
     shown, keys = _with_pixels(pictures)
     keys, first = np.unique(keys, return_index=True)
     rows, places = shown[first], places_in(earlier.keys, keys)
+    unsure = np.flatnonzero((places < 0) | np.isin(keys, earlier.unread))
+    here = np.array([bool(path and file_exists(path)) for path in map(pictures.location, rows[unsure])], bool)
+    places[unsure[here]] = -1
     new = np.flatnonzero(places < 0)
     if not len(new):
         return contents
-    numbers = np.empty((len(keys), len(MEASURES) + SKETCH + PALETTE), np.float32)
-    numbers[places >= 0] = np.hstack([earlier.measures, earlier.sketches])[places[places >= 0]]
-    with run.progress.task("Looking at pictures", len(new)) as advance, serial_blas():
-        parts = [new[part] for part in blocks(len(new), 64)]
-        looks = in_order(partial(_looks, pictures), (rows[part] for part in parts), run.jobs)
-        for part, found in zip(parts, looks, strict=True):
-            numbers[part] = found
-            advance(len(part))
-    measures, sketches = numbers[:, : len(MEASURES)].copy(), numbers[:, len(MEASURES) :].astype(np.float16)
+    found = replace(_measured(pictures, earlier, rows, keys, places, run), unread=keys[unsure[~here]])
 
-    def with_links(links: dict[Pair, Link | None]) -> Contents:
-        found = _inspection({(keys[one], keys[other]): link for (one, other), link in links.items() if link})
-        kept = np.isin(earlier.pairs, keys).all(axis=1)
-        names = ("pairs", "relations", "likeness", "flaws", "turns")
-        joined = {name: np.concatenate([getattr(earlier, name)[kept], getattr(found, name)]) for name in names}
-        return replace(contents, inspection=Inspection(keys, measures, sketches, **joined))
+    def with_links() -> Contents:
+        more = _inspection({(keys[one], keys[other]): link for (one, other), link in search.links.items() if link})
+        kept = np.isin(earlier.pairs, keys[places >= 0]).all(axis=1)
+        joined = {name: np.concatenate([getattr(earlier, name)[kept], getattr(more, name)]) for name in _OF_LINKS}
+        return replace(contents, inspection=replace(found, **joined))
 
-    same, room = same_sketches(sketches, new, run.jobs)
+    same, room = same_sketches(found.sketches, new, run.jobs)
     search = _Search(pictures, rows, dict(zip(new.tolist(), room.tolist(), strict=True)), run)
-    for pairs in (same, _close_pairs(contents, rows, sketches[:, SKETCH:], new, run.jobs)):
+    for pairs in (same, _close_pairs(contents, rows, found.sketches[:, SKETCH:], new, run.jobs)):
         search.go_through(list(map(tuple, pairs.tolist())), max(_PATIENCE[0], _PATIENCE[1] * len(new)))
-    search.go_through(_rivals(with_links(search.links), keys, new), np.inf)
-    return with_links(search.links)
+    search.add_tiles(found, new)
+    search.go_through(_rivals(with_links(), keys, new, run), np.inf)
+    return _with_focus(with_links(), run)
 
 
 @dataclass
@@ -79,24 +90,51 @@ class _Search:
     rows: np.ndarray
     room: dict[int, float]  # of the new ones
     run: Run
-    links: dict[Pair, Link | None] = field(default_factory=dict)
+    links: dict[Indices, Link | None] = field(default_factory=dict)
 
-    def go_through(self, pairs: list[Pair], patience: float) -> None:
+    def go_through(self, pairs: list[Indices], patience: float) -> None:
         """Add `pairs` to `links`, until `patience` of them in a row have failed."""
-        pairs, failures = [pair for pair in pairs if pair not in self.links], 0.0
+        pairs, failures = [pair for pair in dict.fromkeys(pairs) if pair not in self.links], 0.0
         if not pairs:
             return
         with self.run.progress.task("Comparing pictures", len(pairs)) as advance, serial_blas():
-            for done, link in enumerate(in_order(self._relate, pairs, self.run.jobs)):
+            for done, link in enumerate(in_order(self._link, pairs, self.run.jobs)):
                 self.links[pairs[done]] = link
-                failures = failures + 1 if not link else failures + _SIMILAR if link.relation == Relation.SIMILAR else 0
+                failure = _FAILURES.get(link.relation, 0) if link else 1
+                failures = failures + failure if failure else 0
                 advance(1 if failures < patience else len(pairs) - done)
                 if failures >= patience:
                     break
 
-    def _relate(self, pair: Pair) -> Link | None:
-        room = max((self.room[one] for one in pair if one in self.room), default=1.0)
-        return relate(self.pictures, self.rows[pair[0]], self.rows[pair[1]], room)
+    def add_tiles(self, found: Inspection, new: np.ndarray) -> None:
+        """Among the pictures with one longer side, whose thumbnails therefore have one scale."""
+        owners = places_in(found.keys, found.landmark_keys)
+        sides, is_new = self.pictures.sizes[self.rows[owners]].max(axis=1), np.isin(owners, new)
+        shifts: dict[Indices, np.ndarray] = {}
+        for own in (sides == side for side in np.unique(sides[is_new])):
+            shifts |= shifted_pairs(found.landmarks[own], owners[own], is_new[own], self.run.jobs)
+        pairs = [pair for pair in shifts if not (link := self.links.get(pair)) or link.relation == Relation.SIMILAR]
+        links = _each("Comparing tiles", lambda pair: self._pair(pair).tile_link(shifts[pair]), pairs, self.run)
+        for pair, link in zip(pairs, links, strict=True):
+            if link:
+                self.links[pair] = link._replace(relation=Relation.OVERLAP) if self.links.get(pair) else link
+
+    def _pair(self, pair: Indices) -> Pair:
+        return Pair(self.pictures, self.rows[pair[0]], self.rows[pair[1]])
+
+    def _link(self, pair: Indices) -> Link | None:
+        return self._pair(pair).link(max((self.room[one] for one in pair if one in self.room), default=1.0))
+
+
+def _each(title: str, work: Callable[[_Item], _Result], items: list[_Item], run: Run) -> list[_Result]:
+    results: list[_Result] = []
+    if items:
+        with run.progress.task(title, len(items)) as advance, serial_blas():
+            parts = (items[part] for part in blocks(len(items), 16))
+            for done in in_order(lambda part: list(map(work, part)), parts, run.jobs):
+                results += done
+                advance(len(done))
+    return results
 
 
 def _with_pixels(pictures: Pictures) -> tuple[np.ndarray, np.ndarray]:
@@ -105,9 +143,54 @@ def _with_pixels(pictures: Pictures) -> tuple[np.ndarray, np.ndarray]:
     return rows, keys_of([pictures.digests[row] for row in rows.tolist()])
 
 
-def _looks(pictures: Pictures, rows: np.ndarray) -> np.ndarray:
-    shots = (unframed(pictures.thumbnails[row]) for row in rows.tolist())
-    return np.array([[*measure(shot), *sketch(shot.image)] for shot in shots])
+def _measured(
+    pictures: Pictures, earlier: Inspection, rows: np.ndarray, keys: np.ndarray, places: np.ndarray, run: Run
+) -> Inspection:
+    """`earlier` for the pictures `rows`, of which those without `places` in it are measured now."""
+    known, new = places >= 0, places < 0
+    looks = _each("Looking at pictures", partial(_look, pictures), rows[new].tolist(), run)
+    numbers = np.empty((len(keys), len(MEASURES) + SKETCH + PALETTE), np.float32)
+    numbers[known], numbers[new] = np.hstack([earlier.measures, earlier.sketches])[places[known]], [n for n, _ in looks]
+    kept, judged = np.isin(earlier.landmark_keys, keys[known]), np.isin(earlier.focus_keys, keys[known])
+    return replace(
+        earlier,
+        keys=keys,
+        measures=numbers[:, : len(MEASURES)].copy(),
+        sketches=numbers[:, len(MEASURES) :].astype(np.float16),
+        focus_keys=earlier.focus_keys[judged],
+        focus=earlier.focus[judged],
+        landmark_keys=np.append(earlier.landmark_keys[kept], keys[new].repeat([len(found) for _, found in looks])),
+        landmarks=np.vstack([earlier.landmarks[kept], *(found for _, found in looks)]),
+    )
+
+
+def _look(pictures: Pictures, row: int) -> tuple[np.ndarray, np.ndarray]:
+    """A picture's measures and sketch, and its landmarks. What comes from a camera is no tile, and needs none."""
+    shot, camera = shown_by(pictures, row), pictures.columns.get("camera")
+    numbers, contrast = np.array([*measure(shot), *sketch(shot.image)], np.float32), MEASURES.index("contrast")
+    if numbers[contrast] < BLANK and (original := load_original(pictures, row)):  # stars and fine print are lost
+        numbers[contrast] = np.ptp(np.array(original.getextrema()), axis=1).max()
+    if camera is not None and camera.values[row] >= 0:
+        return numbers, np.zeros((0, LANDMARK), np.int16)
+    return numbers, landmarks_of(opened(pictures.thumbnails[row]))
+
+
+def _with_focus(contents: Contents, run: Run) -> Contents:
+    """The shots of a burst differ in focus by too little to show in a thumbnail."""
+    pictures, found = contents.pictures, inspection_of(contents)
+    links = Links.of(contents, found, run.jobs)
+    numbers = burst_numbers(contents, links, copy_groups(contents, links))
+    rows = np.flatnonzero((numbers >= 0) & (places_in(found.focus_keys, links.keys) < 0))
+
+    def focus_of(row: int) -> float:
+        if not (original := load_original(pictures, row, _FOCUS_SIDE)):
+            return np.nan
+        grey = original.convert("L")
+        return sharpness(ImageOps.cover(grey, (_FOCUS_SIDE,) * 2) if min(grey.size) > _FOCUS_SIDE else grey)
+
+    focus = np.append(found.focus, _each("Judging bursts", focus_of, rows.tolist(), run)).astype(np.float32)
+    keys, first = np.unique(np.append(found.focus_keys, links.keys[rows]), return_index=True)
+    return replace(contents, inspection=replace(found, focus_keys=keys, focus=focus[first]))
 
 
 def _close_pairs(contents: Contents, rows: np.ndarray, palettes: np.ndarray, new: np.ndarray, jobs: int) -> np.ndarray:
@@ -123,24 +206,28 @@ def _close_pairs(contents: Contents, rows: np.ndarray, palettes: np.ndarray, new
     return close_pairs(descriptors, palettes, neighbours, new)
 
 
-def _rivals(contents: Contents, keys: np.ndarray, new: np.ndarray) -> list[Pair]:
-    """The pairs of the best copies in each group with a new picture, so that the one to keep has met its rivals."""
-    links = Links.of(contents, inspection_of(contents))
-    index, is_new = places_in(keys, links.keys), np.isin(links.keys, keys[new])
-    groups = (index[group.rows].tolist() for group in copy_groups(contents, links) if is_new[group.rows].any())
-    return [pair for group in groups for pair in combinations(sorted(list(dict.fromkeys(group))[:_RIVALS]), 2)]
+def _rivals(contents: Contents, keys: np.ndarray, new: np.ndarray, run: Run) -> list[Indices]:
+    """In each group of copies with a new picture: the best few with each other, and the very best with all."""
+    links = Links.of(contents, inspection_of(contents), run.jobs)
+    index, is_new, pairs = places_in(keys, links.keys[links.first]), np.isin(links.keys, keys[new]), []
+    for group in copy_groups(contents, links):
+        if is_new[group.rows].any():
+            best, *others = members = list(dict.fromkeys(index[group.rows].tolist()))
+            pairs += [*combinations(members[:_RIVALS], 2), *((best, other) for other in others)]
+    return [(min(pair), max(pair)) for pair in pairs]
 
 
-def _inspection(links: dict[Pair, Link] | None = None) -> Inspection:
+def _inspection(links: dict[Indices, Link]) -> Inspection:
     """One of no pictures, with these links between keys."""
-    found = list((links or {}).values())
+    found = list(links.values())
     return Inspection(
         np.zeros(0, np.uint64),
         np.zeros((0, len(MEASURES)), np.float32),
         np.zeros((0, SKETCH + PALETTE), np.float16),
-        np.array(list(links or ()), np.uint64).reshape(-1, 2),
+        np.array(list(links), np.uint64).reshape(-1, 2),
         np.array([link.relation for link in found], np.uint8),
         np.array([link.likeness for link in found], np.float32),
         np.array([link.flaws for link in found], np.uint16).reshape(-1, 2),
         np.array([link.turn for link in found], np.uint8),
+        METHOD,
     )

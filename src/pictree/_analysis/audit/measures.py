@@ -21,17 +21,27 @@ def measure(shot: Unframed) -> list[float]:
     counts = np.reshape(shot.image.histogram() + grey.histogram(), (4, 256)).cumsum(axis=1) / (grey.width * grey.height)
     least, darkest, shadows, highlights, most = (counts < _SHARES[:, None, None]).sum(axis=2)
     # The brightest channel counts for highlights, since pure blue is vivid although it makes a dark grey.
-    return [_sharpness(grey), (most - least).max(), darkest[3], shadows[3], highlights.max(), _burnt(shot, grey)]
+    return [sharpness(grey), (most - least).max(), darkest[3], shadows[3], highlights.max(), _burnt(shot, grey)]
 
 
 def _burnt(shot: Unframed, grey: Image.Image) -> float:
-    """The share of white pixels, unless they are the ground of a thing that was cut out."""
+    """The share of white pixels, unless they are the ground of a thing that was cut out, or of a page."""
     white = np.asarray(grey) >= _WHITE
     rim = np.concatenate([white[0], white[-1], white[:, 0], white[:, -1]])
-    return 0.0 if shot.place[:2, 2].any() or rim.mean() > 0.85 else float(white.mean())
+    return 0.0 if shot.place[:2, 2].any() or rim.mean() > 0.85 or _is_drawn(grey) else float(white.mean())
 
 
-def _sharpness(grey: Image.Image) -> float:
+def _is_drawn(grey: Image.Image) -> bool:
+    """Whether it is lines of writing on a few flat tones, as a screenshot is. A photograph has shading."""
+    pixels = np.asarray(grey)
+    spans = scipy.ndimage.maximum_filter(pixels, 3) - scipy.ndimage.minimum_filter(pixels, 3)
+    calm = pixels[(spans < 24) & (pixels < _WHITE - 10)]
+    tones = np.sort(np.bincount(calm // 8, minlength=32))
+    level_rows = (np.abs(np.diff(pixels.astype(np.int16))) < 12).mean(axis=1) > 0.93
+    return bool(tones[:-4].sum() < 0.02 * pixels.size and level_rows.mean() > 0.4)
+
+
+def sharpness(grey: Image.Image) -> float:
     """Fine detail as a share of coarse detail, in the picture's sharpest part and along its softest direction.
 
     So a sharp subject on a soft ground is sharp, and a picture that is smeared in one direction is not.

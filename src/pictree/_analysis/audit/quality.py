@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pictree._analysis.audit.finding import REMOVE, Finding
+from pictree._analysis.audit.finding import LOOK, REMOVE, Finding
 from pictree._records.audit import MEASURES, Inspection, places_in
 
 _SPREADS = 2.5  # by which a value must lie below the usual one, so that a varied collection allows more
-_BLANK = 12  # levels between the darkest pixels and the lightest
+BLANK = 12  # levels between the darkest pixels and the lightest
 _DARK = 80  # the level that the highlights of a dark picture stay below
 _PALE = 150  # the level that the darkest pixels of a washed-out picture stay above
 _BURNT = 0.35  # the share of an overexposed picture that is pure white
@@ -25,7 +25,7 @@ def poor_pictures(sizes: np.ndarray, measures: dict[str, np.ndarray]) -> Iterato
     sharpness, contrast, darkest, shadows, highlights, burnt = (measures[name] for name in MEASURES)
     sides = np.where(np.isnan(contrast), np.nan, np.sqrt(sizes.astype(np.float64).prod(axis=1)))
     tiny = _short_of_usual(sides, 0.25) * (sides < _TINY)
-    blank = _short_of_usual(contrast, 0.25) * (contrast < _BLANK)
+    blank = _short_of_usual(contrast, 0.25) * (contrast < BLANK)
     dark = _short_of_usual(highlights, 0.36) * (highlights < _DARK) * (blank == 0)
     bright = _short_of_usual(255 - shadows, 0.7) * ((darkest > _PALE) | (burnt > _BURNT)) * (blank == 0)
     # Detail that a poor exposure has taken away says nothing of the focus.
@@ -40,7 +40,8 @@ def poor_pictures(sizes: np.ndarray, measures: dict[str, np.ndarray]) -> Iterato
         rows = np.flatnonzero(scores).tolist()
         usual = np.nanmedian(values) if rows else 0
         for row in rows:
-            yield Finding(row, issue, float(scores[row]), -1, REMOVE, reason.format(values[row], usual))
+            advice = REMOVE if issue == "blank" else LOOK
+            yield Finding(row, issue, float(scores[row]), -1, advice, reason.format(values[row], usual))
 
 
 def _short_of_usual(values: np.ndarray, share: float) -> np.ndarray:

@@ -1,14 +1,18 @@
 """What two pictures are to each other, and if they are copies, how each falls short of the other."""
 
 import os
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops, ImageStat
 
 from pictree._analysis.audit.compare import Overlay, overlay
-from pictree._analysis.audit.frames import Unframed, unframed
+from pictree._analysis.audit.confirm import Verdict, confirm
+from pictree._analysis.audit.frames import Unframed, opened, shown_by
+from pictree._analysis.audit.tiles import shared_strip
 from pictree._io.pictures.files import open_file
+from pictree._io.pictures.formats import HEAD_BYTES, format_of
 from pictree._io.pictures.loader import Unreadable, load_original
 from pictree._records.audit import Flaw, Relation, Turn
 from pictree._records.pictures import Pictures
@@ -21,6 +25,11 @@ _BY_CHANCE = 0.4, 1.2  # times the squared room: the unlikeness that a copy may 
 _CORNERS = np.array([[0, 0, 1, 1], [0, 1, 0, 1], [1, 1, 1, 1]])
 # For a picture that is so many times as large as its copy, the fineness below which it was enlarged.
 _ENLARGED = (1.1, 1.25, 1.5, 2.0), (0.72, 0.72, 0.52, 0.38)
+_LOSSLESS = ("PNG", "TIFF", "BMP", "PPM", "GIF")
+_SHORTER = 0.7  # times the other's length, below which a file is the more compressed
+_COARSE = 2.0  # levels by which a much more compressed copy differs, as a root mean square
+_PLAIN = 0.3  # the share of a thumbnail that is flat, from which it may be a page or a drawing
+_SHARPENED = 3.0  # by which sharpening may have strengthened a copy's finest detail
 
 
 class Link(NamedTuple):
@@ -30,40 +39,125 @@ class Link(NamedTuple):
     turn: Turn = Turn(0)
 
 
-def relate(pictures: Pictures, one: int, other: int, room: float) -> Link | None:
-    """The less `room` their sketches have among others, the more alike two pictures can be by chance."""
-    rows = one, other
-    if pictures.thumbnails[one] == pictures.thumbnails[other] and (pictures.sizes[one] == pictures.sizes[other]).all():
-        return Link(Relation.COPY, 1.0)  # as when only the tags in a file differ
-    shots = [unframed(pictures.thumbnails[row]) for row in rows]
-    seen = overlay(shots[0].image, shots[1].image)
-    if seen is None:
-        return None
-    whole = shots[1].place @ seen.placement @ np.linalg.inv(shots[0].place)
-    sizes = np.maximum(pictures.sizes[[one, other]], 1)
-    (a, b), (c, d) = linear = sizes[1][:, None] * whole[:2, :2] / sizes[0]  # from pixels to pixels
-    scale = float(np.sqrt(abs(np.linalg.det(linear))))
-    mirrored = a * d < b * c
-    turn = Turn(int(mirrored) + 2 * int(abs(b) + abs(c) > 0.06 * scale or (a < 0 and d < 0)))
-    # A camera makes all its shots in one size. Of two that are not turned or zoomed, either may be the next shot.
-    like_shots = (sizes[0] == sizes[1]).all() and not mirrored and min(a, d) > 0.9 and abs(np.log(scale)) < 0.06
-    moved = float(np.abs(whole @ _CORNERS - _CORNERS).max() * min(shots[0].image.size))
-    relation = _relation(seen, like_shots, moved, small=min(shots[0].image.size) < 48)
-    if relation is None or 1 - seen.likeness > _BY_CHANCE[relation == Relation.SIMILAR] * room**2 + 0.001:
-        return None
-    if relation != Relation.COPY:
-        return Link(relation, seen.likeness)
-    flaws, ground = [_visible_flaws(seen, shots, side) for side in (0, 1)], np.log(abs(np.linalg.det(whole)))
-    if Flaw.CROPPED not in flaws[0] | flaws[1] and abs(ground) > _FRAME:
-        flaws[int(ground < 0)] |= Flaw.FRAMED
-    if abs(np.log(scale)) > np.log(_ENLARGED[0][0]):
+class Pair:
+    """Two pictures of a model. Their thumbnails propose what they are to each other, and their files confirm it."""
+
+    def __init__(self, pictures: Pictures, one: int, other: int) -> None:
+        self.pictures, self.rows = pictures, (one, other)
+        self.sizes = np.maximum(pictures.sizes[[one, other]], 1)
+        self.thumbnails = [opened(pictures.thumbnails[row]) for row in self.rows]
+
+    def link(self, room: float) -> Link | None:
+        """The less `room` their sketches have among others, the more alike two pictures can be by chance."""
+        verdict = self._confirmed(np.eye(3)) if self._agree_in_place() else None
+        if verdict == Verdict.SAME:
+            return self._same()
+        if verdict == Verdict.REWRITTEN:
+            return Link(Relation.DIFFERENT, 0.0)
+        shots = [shown_by(self.pictures, row) for row in self.rows]
+        seen = overlay(shots[0].image, shots[1].image)
+        if seen is None:
+            return None
+        whole = shots[1].place @ seen.placement @ np.linalg.inv(shots[0].place)
+        (a, b), (c, d) = linear = self.sizes[1][:, None] * whole[:2, :2] / self.sizes[0]  # from pixels to pixels
+        scale, mirrored = float(np.sqrt(abs(np.linalg.det(linear)))), a * d < b * c
+        # A camera makes all its shots in one size. Of two that are not turned or zoomed, either may be the next shot.
+        like_shots = self._have_one_size and not mirrored and min(a, d) > 0.9 and abs(np.log(scale)) < 0.06
+        corners = shots[0].place @ _CORNERS
+        moved = float(np.abs(whole @ corners - corners).max() * min(self.thumbnails[0].size))
+        relation = _relation(seen, like_shots, moved, small=min(shots[0].image.size) < 48)
+        if relation is None or 1 - seen.likeness > _BY_CHANCE[relation == Relation.SIMILAR] * room**2 + 0.001:
+            return None
+        # A blurred copy cannot be confirmed, and two photographs that have moved have no writing to be told by.
+        if verdict is None and max(seen.blur) < 0.9 and (relation == Relation.COPY or self._are_plain()):
+            verdict = self._confirmed(whole)
+        if verdict == Verdict.REWRITTEN:
+            return Link(Relation.DIFFERENT, 0.0)
+        if relation == Relation.COPY and like_shots and verdict == Verdict.ALTERED and not any(seen.blur):
+            relation = Relation.ALTERED
+        if relation != Relation.COPY:
+            return Link(relation, seen.likeness)
+        flaws, ground = [_visible_flaws(seen, shots, side) for side in (0, 1)], np.log(abs(np.linalg.det(whole)))
+        if Flaw.CROPPED not in flaws[0] | flaws[1] and abs(ground) > _FRAME:
+            flaws[int(ground < 0)] |= Flaw.FRAMED
+        turn = Turn(int(mirrored) + 2 * int(abs(b) + abs(c) > 0.06 * scale or (a < 0 and d < 0)))
+        return Link(relation, seen.likeness, self._with_size_flaws(flaws, scale), turn)
+
+    def tile_link(self, shift: np.ndarray) -> Link | None:
+        """`shift` is in pixels of the thumbnails."""
+        likeness = shared_strip(self.thumbnails[0], self.thumbnails[1], shift)
+        if likeness and self._are_plain():
+            (width, height), other = self.thumbnails[0].size, self.thumbnails[1].size
+            pixels = np.array([[width, 0, shift[0]], [0, height, shift[1]], [0, 0, 1]])
+            if self._confirmed(pixels / np.array([*other, 1])[:, None]) != Verdict.EDITED:
+                return None
+        return Link(Relation.TILE, likeness) if likeness else None
+
+    @cached_property
+    def _originals(self) -> tuple[Image.Image, Image.Image] | None:
+        one, other = (load_original(self.pictures, row) for row in self.rows)
+        return (one, other) if one and other else None
+
+    @cached_property
+    def _have_one_size(self) -> bool:
+        return bool((self.sizes[0] == self.sizes[1]).all())
+
+    def _confirmed(self, placement: np.ndarray) -> Verdict | None:
+        return self._originals and confirm(*self._originals, placement)
+
+    def _agree_in_place(self) -> bool:
+        """Whether they have one shape, and the same tones in every part."""
+        (width, height), (other_width, other_height) = self.sizes.tolist()
+        if abs(np.log(width * other_height / (height * other_width))) > 0.005 + 1 / self.sizes.min():
+            return False
+        one, other = (np.asarray(image.resize((12, 12), Image.Resampling.BOX), float) for image in self.thumbnails)
+        return bool(np.abs(one - other).mean() < 4 and np.abs(one - other).mean(axis=2).max() < 16)
+
+    def _are_plain(self) -> bool:
+        greys = (np.asarray(image.convert("L"), np.int16) for image in self.thumbnails)
+        return all(np.mean(np.abs(grey - np.roll(grey, (2, 2), (0, 1))) <= 1) >= _PLAIN for grey in greys)
+
+    def _same(self) -> Link:
+        """At one size, only compression can have made them differ. Where there was none, one is an edit."""
+        assert self._originals
+        scale = float(np.sqrt(self.sizes[1].prod(dtype=float) / self.sizes[0].prod(dtype=float)))
+        flaws = [Flaw(0), Flaw(0)]
+        if self._originals[0].size != self._originals[1].size:
+            return Link(Relation.SAME, 1.0, self._with_size_flaws(flaws, scale, least=1))
+        difference = ImageChops.difference(*self._originals)
+        if not difference.getbbox():
+            return Link(Relation.SAME, 1.0)
+        lengths = [_lossy_length(self.pictures, row) for row in self.rows]
+        if min(lengths) == np.inf:
+            return Link(Relation.ALTERED, 1.0)
+        if min(lengths) < _SHORTER * max(lengths):
+            coarse = ImageStat.Stat(difference.convert("L")).rms[0] > _COARSE
+            flaws[int(np.argmin(lengths))] = Flaw.MUCH_MORE_COMPRESSED if coarse else Flaw.MORE_COMPRESSED
+        return Link(Relation.SAME, 1.0, (flaws[0], flaws[1]))
+
+    def _with_size_flaws(self, flaws: list[Flaw], scale: float, least: float = _ENLARGED[0][0]) -> tuple[Flaw, Flaw]:
+        """The second is `scale` times as large as the first, which counts from `least` on."""
         larger, times = int(scale > 1), max(scale, 1 / scale)
-        enlarged = Flaw.BLURRED in flaws[larger] or _is_enlarged(pictures, rows[larger], rows[1 - larger], times)
-        flaws[larger if enlarged else 1 - larger] |= Flaw.ENLARGED if enlarged else Flaw.SMALLER
-    elif not any(flaws):
-        lengths = [_length(pictures, row) for row in rows]
-        flaws = [Flaw.MORE_COMPRESSED if 0 < length < 0.7 * max(lengths) else Flaw(0) for length in lengths]
-    return Link(relation, seen.likeness, (flaws[0], flaws[1]), turn)
+        if times > least:
+            if times > _ENLARGED[0][0] and self._is_enlarged(larger, times, Flaw.BLURRED in flaws[larger]):
+                flaws[larger] |= Flaw.ENLARGED
+            else:  # it only looks soft beside a copy that was sharpened
+                flaws[larger] &= ~(Flaw.SOFTER | Flaw.BLURRED)
+                flaws[1 - larger] |= Flaw.SMALLER
+        return flaws[0], flaws[1]
+
+    def _is_enlarged(self, side: int, times: float, looks_blurred: bool) -> bool:
+        """Whether a picture's pixels beyond its copy's hold next to no detail. A camera's own file is trusted."""
+        camera = self.pictures.columns.get("camera")
+        if self._originals is None or (camera is not None and camera.values[self.rows[side]] >= 0):
+            return looks_blurred and self._originals is None
+        step = min(times, _ENLARGED[0][-1])
+        own, copy = (self._originals[which].convert("L").convert("F") for which in (side, 1 - side))
+        reduced, finest = _reduced(_reduced(own, times / step)[0], step)
+        # In a blurred enlargement both of its own scales are mere noise, so the copy's detail counts too; but only in
+        # part, as small copies are often sharpened.
+        coarser = max(_reduced(reduced, step)[1], _reduced(copy, step)[1] / _SHARPENED)
+        return bool(finest < np.interp(step, *_ENLARGED) * coarser)
 
 
 def _relation(seen: Overlay, like_shots: bool, moved: float, small: bool) -> Relation | None:
@@ -77,7 +171,7 @@ def _relation(seen: Overlay, like_shots: bool, moved: float, small: bool) -> Rel
         if moved < 0.6 and same and worst <= 0.55:
             return Relation.COPY
         if same and (moved < 0.6 or (seen.likeness >= 0.98 and most <= 0.2)):
-            return Relation.OVERLAP
+            return Relation.ALTERED if moved < 0.6 else Relation.OVERLAP
     elif same:
         return Relation.COPY if max(seen.shared) >= _WITHIN - 0.08 * small else Relation.OVERLAP
     alike = seen.likeness >= (0.94 if small else 0.88) or (like_shots and not small and usual <= 0.25)
@@ -99,39 +193,19 @@ def _visible_flaws(seen: Overlay, shots: list[Unframed], side: int) -> Flaw:
     return Flaw(sum(flaw for flaw, present in found.items() if present))
 
 
-def _is_enlarged(pictures: Pictures, row: int, smaller: int, times: float) -> bool:
-    """Whether a picture's pixels beyond its copy's hold next to no detail. A camera's own file is trusted."""
-    camera = pictures.columns.get("camera")
-    if camera is not None and camera.values[row] >= 0:
-        return False
-    step = min(times, _ENLARGED[0][-1])
-    own, copy = _grey(pictures, row, step / times), _grey(pictures, smaller, 1)
-    if own is None or copy is None:
-        return False
-    reduced, finest = _reduced(own, step)
-    # In a blurred enlargement both of its own scales are mere noise, so the copy's detail counts too.
-    return bool(finest < np.interp(step, *_ENLARGED) * max(_reduced(reduced, step)[1], _reduced(copy, step)[1]))
-
-
-def _grey(pictures: Pictures, row: int, scale: float) -> Image.Image | None:
-    width, height = np.maximum(np.rint(pictures.sizes[row] * scale), 8).astype(int).tolist()
-    image = load_original(pictures, row, max(width, height))
-    return image and image.convert("L").convert("F").resize((width, height), Image.Resampling.LANCZOS)
-
-
 def _reduced(grey: Image.Image, times: float) -> tuple[Image.Image, float]:
     """A smaller picture, and the strength of the detail that it has lost."""
-    smaller = grey.resize((round(grey.width / times), round(grey.height / times)), Image.Resampling.LANCZOS)
+    width, height = (max(2, round(side / times)) for side in grey.size)
+    smaller = grey.resize((width, height), Image.Resampling.LANCZOS)
     return smaller, float(np.std(np.asarray(grey) - np.asarray(smaller.resize(grey.size, Image.Resampling.LANCZOS))))
 
 
-def _length(pictures: Pictures, row: int) -> int:
-    """Of the picture's file in bytes, or 0 if it is not there."""
+def _lossy_length(pictures: Pictures, row: int) -> float:
+    """Of the picture's file in bytes. One in a format that loses nothing counts as longer than any."""
     location = pictures.location(row)
-    if location is None:
-        return 0
+    assert location
     try:
         with open_file(location) as file:
-            return file.seek(0, os.SEEK_END)
+            return np.inf if format_of(file.read(HEAD_BYTES)) in _LOSSLESS else file.seek(0, os.SEEK_END)
     except Unreadable:
-        return 0
+        return np.inf

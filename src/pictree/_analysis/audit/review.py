@@ -1,9 +1,10 @@
 """Tags that look wrong. Unlike a label, a tag is one of several words on a picture."""
 
-from __future__ import annotations
+from collections import defaultdict
 
 import numpy as np
 
+from pictree._analysis.identity.pixels import first_copies
 from pictree._core.run import Run
 from pictree._core.text import fold
 from pictree._records.contents import Contents
@@ -28,14 +29,14 @@ def doubtful_tags(contents: Contents, run: Run) -> list[tuple[int, str, float]]:
     uses = np.flatnonzero(judged[ids] & (chance < _DOUBTFUL * median[ids]))
     examples = tagger.examples[np.searchsorted(tagger.word_offsets, uses, side="right") - 1]
 
-    copies: dict[str, list[int]] = {contents.pictures.digests[picture]: [] for picture in examples.tolist()}
-    for picture, digest in enumerate(contents.pictures.digests):
-        if digest in copies:
-            copies[digest].append(picture)
+    copies: dict[int, list[int]] = defaultdict(list)
+    first = first_copies(contents.pictures, run.jobs).tolist() if len(uses) else []
+    for picture, original in enumerate(first):
+        copies[original].append(picture)
     doubts = {
         (picture, word, float(chance[use]))
         for use, example in zip(uses.tolist(), examples.tolist(), strict=True)
-        for picture in copies[contents.pictures.digests[example]]
+        for picture in copies[first[example]]
         for word in contents.pictures.words[picture]
         if fold(word) == fold(tagger.vocabulary[ids[use]])
     }

@@ -1,14 +1,11 @@
-"""Splits: leaks between them, what one of them lacks, and a new one without leaks."""
+"""Splits: what one of them lacks, and a new one without leaks."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from pictree._analysis.audit.finding import REMOVE, Finding
-from pictree._analysis.audit.groups import CopyGroup, Links
-from pictree._analysis.audit.stated import SPLITS
-from pictree._records.audit import Relation
+from pictree._io.datasets.folders import SPLITS
 
 _FEWEST = 5
 _BY_CHANCE = 0.02  # that a random split would have none of a group, below which that is told
@@ -19,24 +16,6 @@ class Gap(NamedTuple):
     split: str  # that has none of it
     expected: float  # pictures, at the split's share
     rows: list[int]
-
-
-def leaks(ranks: np.ndarray, copies: list[CopyGroup], links: Links) -> Iterator[Finding]:
-    """Each picture that has a copy in an earlier split, or has much of its pixels in common with a picture there."""
-    for group in copies:
-        source = min(group.rows, key=lambda row: ranks[row] % (len(SPLITS) + 1))
-        for row, likeness, reason in zip(*group, strict=True):
-            if 0 <= ranks[source] < ranks[row]:
-                split, best = SPLITS[ranks[source]], row == group.rows[0]
-                told = f"a copy is in {split}" + (f"; this one is {reason}" if source == group.rows[0] else "")
-                likeness = group.likeness[group.rows.index(source)] if best else likeness
-                yield Finding(row, "leak", likeness, source, f"move to {split}" if best else REMOVE, told)
-    for link in np.flatnonzero(links.relations == Relation.OVERLAP).tolist():
-        source, row = sorted(links.pairs[link].tolist(), key=ranks.__getitem__)
-        if 0 <= ranks[source] < ranks[row]:
-            split = SPLITS[ranks[source]]
-            told = f"much of it is the same as a picture in {split}"
-            yield Finding(row, "leak", 0.9 * float(links.likeness[link]), source, f"move to {split}", told)
 
 
 def gaps(ranks: np.ndarray, groups: np.ndarray) -> Iterator[Gap]:

@@ -1,18 +1,32 @@
 """What the user has said of the pictures, which the audit checks or obeys: labels, splits and marks."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from pictree._analysis.labels.given import class_folder, given_labels
+from pictree._analysis.labels.given import given_labels
 from pictree._core.text import fold
-from pictree._io.words.gather import LISTED_SPLITS
+from pictree._io.datasets.folders import SPLITS, class_folders, split_of
 from pictree._records.columns import Column
 from pictree._records.contents import Contents
 from pictree._records.edits import latest_texts
 
-SPLITS = tuple(dict.fromkeys(LISTED_SPLITS.values()))
-_RANKS = {name: SPLITS.index(short) for name, short in LISTED_SPLITS.items()}
-MARKS = ("keep", "remove", "relabel")  # the last keeps a picture, with the label that is suggested
+MARKS = ("keep", "remove", "relabel")
 _MOSTLY = 0.7
+
+
+class Mark(NamedTuple):
+    action: str  # one of MARKS
+    label: str = ""  # the new one
+
+    @classmethod
+    def of(cls, text: str) -> "Mark":
+        """From its form in the history, such as `remove` or `relabel:dog`."""
+        action, _, label = text.partition(":")
+        return cls(action.strip().lower(), label.strip())
+
+    def __str__(self) -> str:
+        return f"{self.action}:{self.label}" if self.label else self.action
 
 
 def classes_of(contents: Contents) -> Column:
@@ -25,14 +39,13 @@ def classes_of(contents: Contents) -> Column:
     spellings = {fold(text): text for text in given.texts}
     folded = {word: fold(word) for word in set().union(*pictures.words)}
 
-    def from_words(file: str, words: list[str]) -> str | None:
+    def from_words(folder: str, words: list[str]) -> str | None:
         if len(words) > 1 or not alone:
-            folder = fold(class_folder(file))
-            words = [word for word in words if folded[word] == folder]
+            words = [word for word in words if folded[word] == fold(folder)]
         return spellings.get(folded[words[0]], words[0]) if words else None
 
-    rows = zip(given.cells(), pictures.files, pictures.words, strict=True)
-    return Column.of_texts([str(text) if text else from_words(file, words) for text, file, words in rows])
+    rows = zip(given.cells(), class_folders(pictures.files), pictures.words, strict=True)
+    return Column.of_texts([str(text) if text else from_words(folder, words) for text, folder, words in rows])
 
 
 def split_ranks(contents: Contents) -> np.ndarray:
@@ -40,11 +53,15 @@ def split_ranks(contents: Contents) -> np.ndarray:
     splits = contents.pictures.columns.get("split")
     if splits is None:
         return np.full(len(contents.pictures), -1)
-    return np.array([*(_RANKS.get(text.lower(), -1) for text in splits.texts), -1])[splits.values]
+    return np.array([*(SPLITS.index(one) if one else -1 for one in map(split_of, splits.texts)), -1])[splits.values]
 
 
-def marks_of(contents: Contents) -> dict[int, str]:
-    """One of `MARKS` for each row that has one."""
+def marks_of(contents: Contents) -> dict[int, Mark]:
+    """By row."""
     said = latest_texts(contents.history, "mark")
     rows = contents.pictures.rows_of(list(said)).tolist()
-    return {row: mark for row, mark in zip(rows, said.values(), strict=True) if row >= 0}
+    return {row: Mark.of(mark) for row, mark in zip(rows, said.values(), strict=True) if row >= 0}
+
+
+def marked_for_removal(contents: Contents) -> set[int]:
+    return {row for row, mark in marks_of(contents).items() if mark.action == "remove"}

@@ -15,6 +15,7 @@ What = Literal["findings", "copies", "bursts", "classes", "splits", "marks", "cl
 _WHAT = "findings (the default), copies, bursts, classes, splits, marks or cleaned."
 _ISSUE = "List only these: copy, leak, label, blurred, dark, bright, blank, tiny or outlier."
 _FAIL = f"End with status {FOUND} if any of these is found; `any` means all."
+_FOLLOW = "Also act on these uncertain findings: remove, or relabel. `any` means all but outliers."
 _CLEANING = "The cleaned set"
 
 
@@ -26,37 +27,40 @@ def audit(
     format: o.Format = "table",
     to: o.To = None,
     marks: Annotated[
-        str | None, o.option("--marks", "First save these marks: a table of file and mark.", "FILE")
+        str | None, o.option("--marks", "First save these marks: a table of file, mark and label.", "FILE")
     ] = None,
-    folder: Annotated[str | None, o.option("--clean", "Build it here as folders of links.", "DIR", _CLEANING)] = None,
+    folder: Annotated[
+        str | None,
+        o.option("--clean", "Build it here, without redundant copies, blanks and what you marked.", "DIR", _CLEANING),
+    ] = None,
     copy: Annotated[bool, o.option("--copy", "Copies in place of links.", panel=_CLEANING)] = False,
     split: Annotated[str | None, o.option("--split", "Split anew, as 80/20 or 80/10/10.", "SHARES", _CLEANING)] = None,
     marked_only: Annotated[bool, o.option("--marked-only", "Follow only your marks.", panel=_CLEANING)] = False,
+    follow: Annotated[list[str] | None, o.option("--follow", _FOLLOW, "ISSUE", _CLEANING)] = None,
     seed: Annotated[int, o.option("--seed", "Of the new split.", "N", _CLEANING, min=0)] = 0,
     jobs: o.Jobs = None,
     quiet: o.Quiet = False,
 ) -> None:
     """List copies, leaks, wrong labels and bad pictures, worst first. Your files are never changed."""
-    from pictree._analysis.audit.audit import Audit
     from pictree._app import audit as verbs
     from pictree._app import storing
     from pictree._core.checks import as_path, counted
     from pictree._render.tables.audit import overview
 
-    cleaning, fatal = verbs.Cleaning(split, marked_only, seed), verbs.issues_named(fail_on or ())
+    cleaning, fatal = verbs.Cleaning(split, marked_only, seed, follow or ()), verbs.issues_named(fail_on or ())
     if copy and folder is None:
         raise PictreeError("--copy goes with --clean DIR.")
     if cleaning != verbs.Cleaning() and folder is None and what != "cleaned":
-        raise PictreeError("--split, --marked-only and --seed go with --clean DIR or --what cleaned.")
+        raise PictreeError("--split, --follow, --marked-only and --seed go with --clean DIR or --what cleaned.")
     with working(quiet, jobs) as run:
         if marks is not None:
             storing.change(as_path(model), lambda old: verbs.mark_from(old, marks, run), run)
-        found = Audit(storing.open_inspected(as_path(model), run).visible(), run)
+        found = verbs.current_audit(storing.open_inspected(as_path(model), run), run, is_gate=bool(fatal))
         failures = verbs.failures(found, fatal)
         if folder is not None:
             verbs.clean(found, as_path(folder), cleaning, copy, run)
         if folder is None or what or to or issues:
-            print_table(verbs.audit_table(found, what or "findings", issues or (), cleaning), format, to)
+            print_table(verbs.audit_table(found, what or "findings", issues or (), cleaning, run), format, to)
         if folder is None and what in (None, "findings"):
             for line in overview(found):
                 run.progress.say(line)

@@ -42,6 +42,7 @@ def export(
     xmp: Annotated[str | None, o.option("--xmp", "Write XMP sidecars with paths and tags here.", "DIR")] = None,
     subjects: Annotated[bool, o.option("--subjects", "With --folders or --xmp: stop at the subjects.")] = False,
     guesses: Annotated[bool, o.option("--guesses", "With --xmp: also write names that are guesses.")] = False,
+    withdraw: Annotated[bool, o.option("--withdraw", "With --xmp: take pictree's keywords out again.")] = False,
     overwrite: o.Overwrite = False,
     jobs: o.Jobs = None,
     quiet: o.Quiet = False,
@@ -52,15 +53,15 @@ def export(
         raise PictreeError("--copy goes with --folders DIR or --classes DIR.")
     if least and classes is None:
         raise PictreeError("--min-probability goes with --classes DIR.")
-    if guesses and xmp is None:
-        raise PictreeError("--guesses goes with --xmp DIR.")
+    if (guesses or withdraw) and xmp is None:
+        raise PictreeError(f"--{'guesses' if guesses else 'withdraw'} goes with --xmp DIR.")
     if subjects and not files:
         raise PictreeError("--subjects goes with --folders DIR or --xmp DIR.")
     if files and (what or format or to):
         raise PictreeError("--what, --format and --to are for tables; they do not go with --folders or --xmp.")
     if what == "tree" and (format not in (None, "json") or (to and not to.lower().endswith(".json"))):
         raise PictreeError("The nested tree comes only as JSON. For rows, use --what nodes.")
-    contents = opened_whole(model, quick=what != "near-copies")
+    contents = opened_whole(model, quick=not files and what != "near-copies")
     with working(quiet, jobs) as run:
         if files:
             from pictree._app.export_files import write_classes, write_folders, write_xmp
@@ -70,14 +71,16 @@ def export(
             if classes is not None:
                 write_classes(contents, classes, run, min_probability=least, copy=copy)
             if xmp is not None:
-                write_xmp(contents, xmp, run, guesses=guesses, subjects=subjects, overwrite=overwrite)
+                write_xmp(
+                    contents, xmp, run, guesses=guesses, subjects=subjects, overwrite=overwrite, withdraw=withdraw
+                )
             return
         from pictree._app.export import listing, nested_tree, write_nested_tree
 
         if what != "tree":
-            print_table(listing(contents, what or "pictures", run), format or "table", to)
+            print_table(listing(contents, what or "pictures", run), format or "table", to, overwrite)
         elif to is not None:
-            write_nested_tree(contents, to)
+            write_nested_tree(contents, to, overwrite)
         else:
             with output(data=True) as stream:
                 stream.write(nested_tree(contents))

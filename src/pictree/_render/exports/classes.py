@@ -23,7 +23,7 @@ def export_classes(contents: Contents, folder: PathLike, least: float, copy: boo
     if not 0 <= least <= 1:
         raise PictreeError(f"The least probability must be from 0 to 1, not {least}.")
     root, labels = empty_destination(folder), columns["label"]
-    names, sure = folder_names(labels.texts), columns["label_probability"].values >= least
+    names, sure = folder_names(labels.texts), (columns["label_probability"].values >= least) & labels.known
     homes = {row: root / names[labels.texts[label]] for row, label in enumerate(labels.values.tolist()) if sure[row]}
     return fill_folders(contents, root, homes, copy, False, run)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from pictree._core.run import Run
 from pictree._io.matching import a_few, fold_name
 from pictree._io.pictures.files import archive_of, file_exists, read_file
 from pictree._records.contents import Contents, tree_of
+from pictree._records.pictures import Pictures
 from pictree._render.exports import destination as out
 from pictree._render.names import mark, padded
 
@@ -31,45 +33,55 @@ def export_folders(
 
 
 def fill_folders(contents: Contents, root: Path, homes: dict[int, Path], copy: bool, overwrite: bool, run: Run) -> int:
-    """Put some pictures each in its folder below `root`. `overwrite` replaces links and files, but never a picture."""
+    """Put some pictures each in its folder below `root`."""
     with out.writing(root):
-        plan = _plan(contents, homes, run)
-        existing = out.check_targets(root, list(plan), overwrite, through_links=False)
-        own = _own_paths(contents) if existing else set()
-        done = {target for target in existing if _already_there(target, plan[target], own)}
-        out.make_folders(target.parent for target in plan)
-        with run.progress.task("Copying pictures" if copy else "Linking pictures", len(plan)) as advance:
-            for target, source in plan.items():
-                if target not in done:
-                    out.put(target, partial(_copy if copy or archive_of(source) else _link, source))
-                advance(1)
+        plan = _plan(contents, homes, present_files(contents.pictures, homes, run))
+        put_files(contents, root, plan, copy, overwrite, run)
     return len(plan)
 
 
-def _plan(contents: Contents, homes: dict[int, Path], run: Run) -> dict[Path, Path]:
-    """The picture that each new file stands for."""
-    pictures = contents.pictures
-    sources = {index: source for index in homes if (source := pictures.location(index))}
+def put_files(contents: Contents, root: Path, plan: dict[Path, Path], copy: bool, overwrite: bool, run: Run) -> None:
+    """Make each target of `plan` from its source. `overwrite` replaces links and files, but never a picture."""
+    existing = out.check_targets(root, list(plan), overwrite, through_links=False)
+    own = _own_paths(contents) if existing else set()
+    done = {target for target in existing if _already_there(target, plan[target], own)}
+    out.make_folders(target.parent for target in plan)
+    real = {parent: parent.resolve() for parent in {source.parent for source in plan.values()}}
+    with run.progress.task("Copying pictures" if copy else "Linking pictures", len(plan)) as advance:
+        for target, source in plan.items():
+            if target not in done:
+                original = source.resolve() if source.is_symlink() else real[source.parent] / source.name
+                out.put(target, partial(_copy if copy or archive_of(source) else _link, original))
+            advance(1)
+
+
+def present_files(pictures: Pictures, rows: Collection[int], run: Run) -> dict[int, Path]:
+    """The files of those `rows` that are there. The others are named in a warning."""
+    sources = {row: source for row in rows if (source := pictures.location(row))}
     if not sources:
         raise PictreeError("This model was fitted on embeddings alone, so it has no pictures to put in folders.")
-    present = {index: source for index, source in sources.items() if file_exists(source)}
+    present = {row: source for row, source in sources.items() if file_exists(source)}
     if not present:
         where = a_few(pictures.folders)
         raise PictreeError(f"The model's pictures are no longer in {where}, so nothing was written.")
-    if missing := [pictures.files[index] for index in homes if index not in present]:
+    if missing := [pictures.files[row] for row in rows if row not in present]:
         run.progress.warn(f"Left out {len(missing)} of the pictures, as their files are not there: {a_few(missing)}.")
+    return present
+
+
+def _plan(contents: Contents, homes: dict[int, Path], present: dict[int, Path]) -> dict[Path, Path]:
+    """The picture that each new file stands for."""
+    pictures = contents.pictures
     uses = Counter((homes[index], fold_name(source.name)) for index, source in present.items())
     taken: dict[Path, set[str]] = defaultdict(set)
     for folder in {above for home in set(homes.values()) for above in (home, *home.parents)}:
         taken[folder.parent].add(fold_name(folder.name))
-    real = {parent: parent.resolve() for parent in {source.parent for source in present.values()}}
     plan = {}
     for index, source in present.items():
         shared = uses[homes[index], fold_name(source.name)] > 1
         name = pictures.files[index].replace("/", "_").replace("\\", "_") if shared else source.name
         folder = homes[index]
-        original = source.resolve() if source.is_symlink() else real[source.parent] / source.name
-        plan[folder / out.free_name(name, taken[folder])] = original
+        plan[folder / out.free_name(name, taken[folder])] = source
     return plan
 
 
