@@ -47,7 +47,7 @@ def model(fitted, tmp_path):
 class ColourNetwork:
     """Takes SigLIP's place: a picture is its four corners' colours, and a text is a vector of its own."""
 
-    identity, side, calibration = ("colours",), 32, (10.0, 0.0)
+    identity, side = ("colours",), 32
 
     def __init__(self, weights, run):
         pass
@@ -62,6 +62,6 @@ class ColourNetwork:
 @pytest.fixture
 def tiny_naming(tmp_path, monkeypatch):
     """Options with which `name` needs no download."""
-    monkeypatch.setattr("pictree._analysis.names.embedding.Siglip", ColourNetwork)
+    monkeypatch.setattr("pictree._analysis.words.embedding.Siglip", ColourNetwork)
     (tmp_path / "terms.txt").write_text("\n".join(["wall", "mug", "stars", "portrait", "tower", "tree", "sea", "dog"]))
     return "--vocabulary", tmp_path / "terms.txt", "--weights", tmp_path

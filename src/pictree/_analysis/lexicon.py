@@ -9,6 +9,8 @@ from scipy.sparse import csr_array
 from pictree._core.text import fold
 from pictree._records.tagger import Tagger
 
+PLACE_COLUMNS = ("location", "city", "state", "country")  # among the columns of pictures
+
 _NEGLIGIBLE = 0.01
 
 

@@ -44,6 +44,7 @@ def fit(
     vocabulary: PathLike | None = None,
     exact: bool = False,
     name_weights: PathLike | None = None,
+    attributes: bool = True,
     seed: int | None = None,
     output: PathLike | None = None,
     overwrite: bool = False,
@@ -55,8 +56,9 @@ def fit(
     random_state: Any = None,
     n_jobs: int | None = None,
 ) -> Model:
-    """Infer a tree of pictures: a folder, files, PIL images, a data frame of paths or a Hugging Face data set.
+    """Infer a named tree of pictures, and their attributes.
 
+    `images` is a folder, files, PIL images, a data frame of paths or a Hugging Face data set.
     `embeddings` is a file, or an array with a row for each picture, which may also be given in place of `images`.
 
     The keywords are the options of `pictree fit`. `words` is a file or a mapping from file names to lists of words,
@@ -69,7 +71,7 @@ def fit(
     choice = FeatureChoice(features, size, weights, precision)
     naming = Naming(name, vocabulary, exact, name_weights)
     planner = tree_planner(
-        source, choice, preset, max_depth, detail, _seed(seed, random_state), sweeps, naming, priors, chains
+        source, choice, preset, max_depth, detail, _seed(seed, random_state), sweeps, naming, priors, chains, attributes
     )
     run_options = RunOptions(_either("jobs", jobs, "n_jobs", n_jobs), device, scheduler, progress)
     return _fitted("tree", planner, output, overwrite, resume, run_options)

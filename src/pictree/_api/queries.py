@@ -22,8 +22,7 @@ class Queries(ModelBase):
     def export(self, what: str = "pictures") -> pd.DataFrame:
         """One of the model's tables.
 
-        They are "pictures", "nodes", "attributes", "attribute-summary", "outliers", "near-copies", "doubtful-tags"
-        and "skipped".
+        They are "pictures", "nodes", "keywords", "attributes", "regions" and the others of `pictree export --what`.
         """
         with self._options.run(cluster=False) as run:
             return listing(self._contents, what, run).to_frame()
@@ -84,10 +83,14 @@ class Queries(ModelBase):
         text: str | None = None,
         *,
         image: PathLike | None = None,
-        top: int = 20,
+        top: int | None = None,
+        all: bool = False,
         embeddings: Embeddings | None = None,
         weights: PathLike | None = None,
     ) -> pd.DataFrame:
-        """The model's pictures that best match some words, or an example picture."""
+        """The pictures that match any text, or an example picture, best first. A score of 0.5 or more is a match.
+
+        It lists up to 20 matches, or with `all` every one. `top` lists that many of the best, matches or not.
+        """
         with self._options.run(cluster=False) as run:
-            return search.search(self._visible, text, image, top, embeddings, weights, run).to_frame()
+            return search.search_for(self._contents, text, image, top, all, embeddings, weights, run).to_frame()

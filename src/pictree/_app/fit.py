@@ -1,10 +1,12 @@
-"""`fit`: a model with a new tree, keeping attributes that are of the same pictures."""
+"""`fit`: a model with a new tree, its names and its attributes."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from pictree._analysis.words.names import with_names
+from pictree._app.attributes import with_attributes, with_attributes_of
 from pictree._app.name import Naming
 from pictree._app.origins import with_origins
 from pictree._app.plan import Plan, Planner, recipe_of, with_words_learned
@@ -35,6 +37,7 @@ def tree_planner(
     naming: Naming | None = None,
     priors: Priors = None,
     chains: int = 1,
+    attributes: bool = False,
 ) -> Planner:
     """Checks the options and finds the pictures at once, before any folder is made."""
     features = choice.settings(source)
@@ -78,12 +81,16 @@ def tree_planner(
                 run.progress.say(_NO_GROUPS + ("." if settings.detail == "fine" else "; --detail fine looks harder."))
             contents = Contents(pictures, View(features, extracted.descriptors, extracted.regions, projection), tree)
             if earlier:
-                if same:
-                    contents = replace(_with_attributes_of(earlier, contents), inspection=earlier.inspection)
-                _tell_losses(earlier, contents, run)
+                contents = with_attributes_of(earlier, contents, extracted.patches, run)
+                contents = replace(contents, inspection=earlier.inspection if same else None)
             return named(with_words_learned(contents, seed, run))
 
-        return Plan(recipe, infer, "attributes of other pictures" if earlier and not same else None)
+        def add_attributes(contents: Contents) -> Contents:
+            own = extracted.patches if _are_same(contents.pictures, pictures) else None
+            return with_names(with_attributes(contents, seed, run, own))
+
+        conflict = "attributes of other pictures" if earlier and not same else None
+        return Plan(recipe, infer, conflict, add_attributes if attributes else None)
 
     return plan
 
@@ -99,23 +106,3 @@ def _require_two(files: list[str]) -> None:
 
 def _are_same(one: Pictures, other: Pictures) -> bool:
     return one.files == other.files and one.digests == other.digests
-
-
-def _with_attributes_of(earlier: Contents, contents: Contents) -> Contents:
-    if earlier.attributes is None:
-        return contents
-    view = earlier.attribute_view or earlier.view
-    shared = view.settings == contents.view.settings and np.array_equal(view.descriptors, contents.view.descriptors)
-    return replace(
-        contents,
-        attributes=earlier.attributes,
-        attribute_view=None if shared else replace(view, projection=None),
-        attribute_names=earlier.attribute_names,
-        history=[edit for edit in earlier.history if edit.kind == "rename-attribute"],
-    )
-
-
-def _tell_losses(earlier: Contents, contents: Contents, run: Run) -> None:
-    if earlier.attributes is not None:
-        kept = contents.attributes is not None
-        run.progress.say("The attributes are kept." if kept else "The attributes were of other pictures, and are gone.")

@@ -3,10 +3,13 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from pictree._analysis.names.learning import embed_crops, learn_semantics
-from pictree._analysis.names.name import with_names
-from pictree._analysis.names.vocabulary import Vocabulary, read_vocabulary
+from pictree._analysis.words.names import with_names
+from pictree._analysis.words.seeing import first_look
+from pictree._analysis.words.vocabulary import read_vocabulary
+from pictree._app.look import look
+from pictree._app.refresh import refreshed
 from pictree._core.checks import PathLike, absolute, as_path
 from pictree._core.errors import PictreeError
 from pictree._core.libraries import library
@@ -14,7 +17,7 @@ from pictree._core.run import Run
 from pictree._features.networks.siglip import RELEASE
 from pictree._records.contents import Contents
 from pictree._records.features import NETWORKS
-from pictree._records.names import Name
+from pictree._records.semantics import Vocabulary
 
 __all__ = ["Naming", "name", "with_names"]
 
@@ -27,16 +30,28 @@ def name(
     run: Run,
     over_words: bool = False,
 ) -> Contents:
-    """The user's own names always stay. Their words come first, unless `over_words` or a vocabulary is given."""
-    terms = _read(vocabulary)
-    if terms is not None:
-        run.progress.say(f"Terms in {vocabulary}: {len(terms.terms):,} ({', '.join(terms.terms[:3])}, ...).")
-    semantics = learn_semantics(contents, terms, exact, absolute(weights), over_words or terms is not None, run)
-    nodes, attributes = _own(contents.node_names), _own(contents.attribute_names)
-    named = _with_crops(replace(contents, semantics=semantics, node_names=nodes, attribute_names=attributes), run)
+    """Looks at every picture, unless Ctrl-C stops that.
+
+    The user's own names always stay. Their words come first, unless `over_words` or a vocabulary is given.
+    """
+    contents = _after_first_look(contents, vocabulary, exact, weights, run, over_words)
+    seen = look(contents, run)(contents)
+    named = refreshed(contents, run.jobs) if seen is contents else seen
     if worded := sum(name.source == "words" for name in (*named.node_names[1:], *named.attribute_names) if name):
         run.progress.say(f"{worded:,} of the names come from your words; `pictree name --replace` names those too.")
     return named
+
+
+def _after_first_look(
+    contents: Contents, vocabulary: PathLike | None, exact: bool, weights: PathLike | None, run: Run, over_words: bool
+) -> Contents:
+    """With the weights that were given last time, unless others are."""
+    terms, earlier = _read(vocabulary), contents.semantics and contents.semantics.weights
+    if terms is not None:
+        run.progress.say(f"Terms in {vocabulary}: {len(terms.terms):,} ({', '.join(terms.terms[:3])}, ...).")
+    if (folder := absolute(weights) or (earlier if earlier and Path(earlier).is_dir() else None)) is None:
+        RELEASE.locate(None, run.progress)  # any download comes first, and states its size
+    return replace(contents, semantics=first_look(contents, terms, exact, folder, over_words or bool(terms), run))
 
 
 @dataclass(frozen=True)
@@ -61,7 +76,7 @@ class Naming:
         return self.vocabulary is not None or self.exact or self.weights is not None
 
     def begin(self, features: str, run: Run, joined: Contents | None = None) -> Callable[[Contents], Contents]:
-        """Start any download, and return the step that names the fitted model. No failure of it costs the fit.
+        """Start any download, and return the step that gives the first names. No failure of it costs the fit.
 
         Attributes that are `joined` to a tree are named, by default, if that has been.
         """
@@ -77,11 +92,12 @@ class Naming:
                 if download:
                     download.wait()
                 if contents.semantics is not None and not self._has_options:
-                    return _with_crops(contents, run)
-                return name(contents, self.vocabulary, self.exact, self.weights, run)
+                    return contents
+                contents = _after_first_look(contents, self.vocabulary, self.exact, self.weights, run, False)
+                return refreshed(contents, run.jobs)
             except PictreeError as error:
                 cause = str(error).removesuffix(RELEASE.advice).strip()
-                run.progress.warn(f"{cause} The fit is complete, and `pictree name MODEL` can name it later.")
+                run.progress.warn(f"{cause} Names, keywords and search by any text wait for `pictree name MODEL`.")
                 return contents
 
         return finish
@@ -117,17 +133,5 @@ class _Download(threading.Thread):
             raise self._failure
 
 
-def _with_crops(contents: Contents, run: Run) -> Contents:
-    """`with_names`, once the network has seen the parts of the pictures that have each attribute."""
-    if contents.attributes is not None and contents.semantics is not None:
-        vectors = embed_crops(contents, contents.semantics, run)
-        contents = replace(contents, attributes=replace(contents.attributes, crop_vectors=vectors))
-    return with_names(contents)
-
-
 def _read(vocabulary: PathLike | None) -> Vocabulary | None:
     return None if vocabulary is None else read_vocabulary(as_path(vocabulary))
-
-
-def _own(names: list[Name | None]) -> list[Name | None]:
-    return [name if name and name.source == "user" else None for name in names]

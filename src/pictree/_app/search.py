@@ -1,10 +1,12 @@
-"""`search`: the model's pictures, ranked by text or by an example."""
+"""`search`: the model's pictures that match a text or an example."""
 
-from dataclasses import replace
+import weakref
 
 import numpy as np
 
-from pictree._analysis.search.scores import search_like, search_text
+from pictree._analysis.words.index import FOUND
+from pictree._analysis.words.search import TextSearch, search_like
+from pictree._analysis.words.seeing import seen_note
 from pictree._app.sources import Source, seen_through
 from pictree._core.checks import PathLike, absolute, as_path, whole_number
 from pictree._core.errors import PictreeError
@@ -12,29 +14,68 @@ from pictree._core.run import Run
 from pictree._records.contents import Contents
 from pictree._render.tables.table import Table
 
+__all__ = ["FOUND", "find", "search", "search_for"]
+
+_LISTED = 20
+_prepared: dict[int, TextSearch] = {}  # by the `id` of a model's contents, for as long as those exist
+
+
+def find(contents: Contents, text: str, run: Run, weights: PathLike | None = None) -> np.ndarray:
+    """A score for each picture that has not been dropped. A model's second search is much quicker than its first."""
+    if not isinstance(text, str):
+        raise PictreeError(f"The search text must be a string, not {text!r}.")
+    return _text_search(contents, run).scores(text, run, absolute(weights))
+
+
+def search_for(
+    contents: Contents,
+    text: str | None,
+    image: PathLike | None,
+    top: int | None,
+    every: bool,
+    embeddings: PathLike | None,
+    weights: PathLike | None,
+    run: Run,
+) -> Table:
+    """As the command takes it: the `top` best, or `every` match, or else the first few matches."""
+    if top is not None and every:
+        raise PictreeError("Ask either for the best few with --top, or for every match with --all.")
+    if top is not None or every:
+        return search(contents, text, image, top, embeddings, weights, run)
+    found = search(contents, text, image, _LISTED, embeddings, weights, run)
+    return Table(found.columns, [row for row in found.rows if text is None or row[1] >= FOUND])
+
 
 def search(
     contents: Contents,
     text: str | None,
     image: PathLike | None,
-    top: int,
+    top: int | None,
     embeddings: PathLike | None,
     weights: PathLike | None,
     run: Run,
 ) -> Table:
-    top = whole_number("The number of results", top, 1)
+    """The `top` best pictures, or for None every match. It says how many match."""
+    top = None if top is None else whole_number("The number of results", top, 1)
     if text is not None and image is None and embeddings is None:
-        if not isinstance(text, str):
-            raise PictreeError(f"The search text must be a string, not {text!r}.")
-        if weights is not None and contents.semantics is not None:
-            contents = replace(contents, semantics=replace(contents.semantics, weights=absolute(weights)))
-        scores = search_text(contents, text, run)
+        scores, files, note = find(contents, text, run, weights), _text_search(contents, run).files, seen_note(contents)
     elif text is None and (image is not None or embeddings is not None):
-        scores = search_like(contents, _example(contents, image, embeddings, weights, run), run)
+        shown = contents.visible()
+        scores, files = search_like(shown, _example(shown, image, embeddings, weights, run)), shown.pictures.files
+        note = ""
     else:
         raise PictreeError("Search either by --text WORDS or by --image FILE.")
-    best = np.argsort(-scores, kind="stable")[:top]
-    return Table(("file", "score"), [(contents.pictures.files[picture], scores[picture]) for picture in best])
+    matches = int((scores >= FOUND).sum())
+    run.progress.say(f"{matches:,} of {len(files):,} pictures match{'es' * (matches == 1)}. {note}".strip())
+    best = np.argsort(-scores, kind="stable")[: matches if top is None else top]
+    return Table(("file", "score"), [(files[picture], scores[picture]) for picture in best])
+
+
+def _text_search(contents: Contents, run: Run) -> TextSearch:
+    if id(contents) not in _prepared:
+        _prepared[id(contents)] = TextSearch(contents.visible(), run.jobs)
+        weakref.finalize(contents, _prepared.pop, id(contents), None)
+    return _prepared[id(contents)]
 
 
 def _example(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pictree._analysis.audit.inspection import inspected
+from pictree._app.look import looked, unseen
 from pictree._app.refresh import is_small_change, refreshed
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
@@ -41,13 +42,16 @@ def change(
 
 
 def take_in(folder: Path, edit: Callable[[Contents], Contents], run: Run, held: Stored | None = None) -> Stored:
-    """`change` for new pictures. After a small change to a large model, the report is left for later."""
+    """`change` for new pictures, and then a look at all that are unseen.
+
+    After a small change to a large model, the report is left for later.
+    """
     is_small = False
 
     def noted(old: Contents) -> Contents:
         nonlocal is_small
-        new = _inspected_if_small(edit(old), run)
-        is_small = is_small_change(old, new)
+        new = _inspected_if_small(looked(edit(old), run), run)
+        is_small = is_small_change(old, new) and not unseen(old)
         return new
 
     stored = change_model(
@@ -63,10 +67,8 @@ def renew_report(folder: Path, run: Run, edit: Callable[[Contents], Contents] = 
     require_model(folder)
     with writing(folder, run.progress) as writer:
         stored = read_model(folder)
-        tree = stored.contents.tree
-        is_whole = stored.report_is_current and (tree is None or tree.is_subject is not None)
         contents = edit(stored.contents)
-        contents = _inspected_if_small(contents if is_whole else refreshed(contents), run)
+        contents = _inspected_if_small(contents if stored.report_is_current else refreshed(contents, run.jobs), run)
         return writer.commit(contents, stored.recipes, render(contents.visible(), run), stored.known)
 
 

@@ -1,8 +1,12 @@
-"""`tag`: words for new pictures, or for the model's own."""
+"""`tag`: words for new pictures, or for the model's own; and the keywords that need no tags."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from pictree._analysis.tags.tagger import Suggestions, require_tagger, suggest, suggest_own
+from pictree._analysis.words.keywords import keywords
+from pictree._analysis.words.seeing import seen_note, semantics_of
 from pictree._app.sources import Source, seen_through
 from pictree._core.checks import PathLike, one_of, whole_number
 from pictree._core.errors import PictreeError
@@ -39,6 +43,18 @@ def tag(
         words = suggest_own(contents, top, run, rare)
     else:
         words = suggest(contents, extracted.descriptors, None, top, run, rare)
+    return _table(files, words)
+
+
+def keywords_table(contents: Contents, run: Run) -> Table:
+    """What the naming network sees in each picture, best first."""
+    contents = replace(contents, semantics=semantics_of(contents, run.jobs))
+    if note := seen_note(contents):
+        run.progress.say(note)
+    return _table(contents.pictures.files, keywords(contents))
+
+
+def _table(files: list[str], words: Suggestions) -> Table:
     rows = [(file, word, np.float32(chance)) for file, own in zip(files, words, strict=True) for word, chance in own]
     return Table(("file", "word", "probability"), rows)
 

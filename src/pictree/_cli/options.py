@@ -80,7 +80,7 @@ Chains = Annotated[int, option("--chains", "Chains to run with the published pre
 Seed = Annotated[int, option("--seed", "One seed gives one result, on any number of cores.", "N", _TREE, min=0)]
 
 Vocabulary = Annotated[str | None, option("--vocabulary", "Your own terms to choose names from.", "FILE", "Naming")]
-Exact = Annotated[bool, option("--exact", "Look at every picture, not only typical ones; slower.", panel="Naming")]
+Exact = Annotated[bool, option("--exact", "Look at every picture afresh, before any report.", panel="Naming")]
 
 Jobs = Annotated[int | None, option("--jobs -j", "Threads; all cores by default.", "N", _RUNNING)]
 Device = Annotated[Literal["auto", "cpu", "cuda"], option("--device", "Where networks run.", panel=_RUNNING)]

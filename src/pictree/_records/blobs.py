@@ -51,6 +51,10 @@ class Blobs:
             return Blobs(self.data, offsets, np.concatenate(later))
         return Blobs(np.concatenate([self.data, *later]), offsets)
 
+    def joined(self) -> np.ndarray:
+        """All the bytes, to which `offsets` points."""
+        return self.data if self.tail is None else np.concatenate(self._pieces)
+
     def take(self, indices: Sequence[int] | np.ndarray) -> Blobs:
         rows = np.asarray(indices, np.int64)
         lengths = np.diff(self.offsets)[rows]

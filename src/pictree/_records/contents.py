@@ -80,9 +80,10 @@ class Contents:
         if self.attributes:
             found = self.attributes.check(self.attribute_view.check() if self.attribute_view else width)
             axes.need(len(self.attribute_names) in (0, found), "attribute_names does not fit the attributes")
-        for part in (self.tagger, self.semantics):
-            if part:
-                part.check(width)
+        if self.tagger:
+            self.tagger.check(width)
+        if self.semantics:
+            self.semantics.check()
 
 
 def tree_of(contents: Contents) -> Tree:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-MIXED = "mixed"
+LONGEST = 40  # characters of a name, unless the user gave it
+SHOWN = 5  # candidates of each
 
 
 @dataclass(frozen=True)
@@ -14,16 +15,14 @@ class Candidate:
     share: float  # of the group's pictures that it describes
     score: float  # in 0..1; high where it describes the group's pictures and few others
 
+    @classmethod
+    def of(cls, text: str, source: str, share: float, score: float) -> "Candidate":
+        return cls(text, source, round(float(share), 2), round(float(score), 2))
+
 
 @dataclass(frozen=True)
 class Name:
     text: str
     source: str  # "user" (renamed), "words" (from the user's tags or captions) or "machine" (from the network)
-    guess: bool = False  # a weak match
-    candidates: list[Candidate] = field(default_factory=list, compare=False, repr=False)  # none in format version 1
-
-    @property
-    def subject(self) -> str:
-        """The part that describes all of the group: "bird" of "bird: swan, duck", and nothing of a mixed one."""
-        head = self.text.partition(":")[0].partition(" (")[0]
-        return self.text if self.source == "user" else "" if head == MIXED else head
+    guess: bool = False  # it may not be true of most of the pictures
+    candidates: list[Candidate] = field(default_factory=list, compare=False, repr=False)

@@ -1,55 +1,70 @@
-"""What naming leaves in a model, so that names can follow edits and any text can be searched."""
+"""What the naming network leaves in a model, so that names can follow edits and any text can be searched."""
 
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
-from pictree._core.space import Space
-from pictree._records.axes import PER_PICTURE, TO_PICTURES, need_indices, need_shape
+from pictree._records.axes import PER_PICTURE, need, need_indices, need_shape
+from pictree._records.blobs import Blobs
+
+MATCH = np.dtype([("term", "<u2"), ("score", "<f2")])
+KEYWORDS = 8  # for each picture
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    terms: list[str] = field(default_factory=list)
+    parent: list[int] = field(default_factory=list)  # comes before its children; -1 at the top
+    links: list[tuple[int, int]] = field(default_factory=list)  # a term, and a further broader term
 
 
 @dataclass(frozen=True)
 class Semantics:
-    """Pictures and terms in one space. Pictures that were not embedded are mapped into it on use."""
+    """Pictures and terms in one space. A picture whose `scale` is 0 has yet to be scored; see `semantics_of`."""
 
     weights: str | None  # the folder of the network, or None for the pinned download
-    exact: bool  # every picture was to be embedded
-    embedded: Annotated[np.ndarray, TO_PICTURES]  # (embedded,) int32: the pictures that went through the network
-    vectors: np.ndarray  # (embedded, width) float16, unit rows
-    space: Space  # of the model's descriptors
-    anchors: Annotated[np.ndarray, TO_PICTURES]  # the pictures whose similarities are the inputs of the map
-    coefficients: np.ndarray  # (anchors, width) float32: from those similarities to a vector less the mean vector
-    terms: list[str]  # the vocabulary
-    term_parent: np.ndarray  # (terms,) int32: the broader term, or -1
+    vocabulary: Vocabulary
     term_vectors: np.ndarray | None  # (terms, width) float16, unit rows; None where they come with the package
-    background: np.ndarray | None  # the same of the built-in terms, which a search text has to beat
-    baseline: Annotated[np.ndarray, PER_PICTURE]  # the log of the summed odds for those, without the bias
-    scale: float  # scale * cosine + bias is the network's log-odds that a text goes with a picture
-    bias: float
-    term_links: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.int32))  # term, further broader term
-    over_words: bool = False  # whether the terms are to name the groups in place of the user's words
-    # The terms that fit each picture best, and the chance of each. Both are None in a model of format version 1.
-    likely_terms: Annotated[np.ndarray | None, PER_PICTURE] = None  # (pictures, kept) int32
-    likely_probability: Annotated[np.ndarray | None, PER_PICTURE] = None  # (pictures, kept) float16
+    background: np.ndarray | None  # the same of the built-in terms, against which every text is measured
+    over_words: bool  # whether the terms are to name the groups in place of the user's words
+    vectors: Annotated[np.ndarray, PER_PICTURE]  # (pictures, width) int8: a direction, of any length
+    seen: Annotated[np.ndarray, PER_PICTURE]  # bool: the vector is the network's, and not an estimate
+    scale: Annotated[np.ndarray, PER_PICTURE]  # float32: from a product with the vector to a standard score
+    bar: Annotated[np.ndarray, PER_PICTURE]  # float32: taken off each of the picture's scores
+    matches: Annotated[Blobs, PER_PICTURE]  # an array of `MATCH`: the terms that the picture shows
+    keywords: Annotated[np.ndarray, PER_PICTURE]  # (pictures, KEYWORDS) int32: terms, best first, or -1
+    keyword_probability: Annotated[np.ndarray, PER_PICTURE]  # (pictures, KEYWORDS) float16
 
-    def likely(self) -> tuple[np.ndarray, np.ndarray]:
-        """The likely terms and their chances, for as many pictures as have them."""
-        if self.likely_terms is None or self.likely_probability is None:
-            return np.zeros((0, 1), np.int32), np.zeros((0, 1), np.float16)
-        return self.likely_terms, self.likely_probability
-
-    def check(self, width: int) -> None:
-        size, terms = need_shape("semantics.vectors", self.vectors, len(self.embedded), None)[1], len(self.terms)
+    def check(self) -> None:
+        width, terms = need_shape("semantics.vectors", self.vectors, None, None)[1], len(self.vocabulary.terms)
         if self.term_vectors is not None:
-            need_shape("semantics.term_vectors", self.term_vectors, terms, size)
+            need_shape("semantics.term_vectors", self.term_vectors, terms, width)
         if self.background is not None:
-            need_shape("semantics.background", self.background, None, size)
-        need_shape("semantics.term_parent", self.term_parent, terms)
-        need_indices("semantics.term_parent", self.term_parent, -1, terms)
-        need_indices("semantics.term_links", self.term_links, 0, terms)
-        need_shape("semantics.space.centre", self.space.centre, width)
-        need_shape("semantics.space.axes", self.space.axes, width, None)
-        need_shape("semantics.coefficients", self.coefficients, len(self.anchors), size)
-        need_indices("semantics.likely_terms", self.likely()[0], 0, terms)
-        need_shape("semantics.likely_probability", self.likely()[1], *self.likely()[0].shape)
+            need_shape("semantics.background", self.background, None, width)
+        need(len(self.vocabulary.parent) == terms > 0, "semantics.vocabulary does not have a parent for each term")
+        need_indices("semantics.vocabulary.parent", np.array(self.vocabulary.parent), -1, terms)
+        need_indices("semantics.vocabulary.links", np.array(self.vocabulary.links, int), 0, terms)
+        need(not (self.matches.offsets % MATCH.itemsize).any(), "semantics.matches is cut inside a match")
+        need_indices("semantics.matches", self.matches.joined().view(MATCH)["term"], 0, terms)
+        need_indices("semantics.keywords", self.keywords, -1, terms)
+        need_shape("semantics.keyword_probability", self.keyword_probability, *self.keywords.shape)
+
+
+def blank_rows(pictures: int, width: int) -> dict[str, Any]:
+    """The fields of `Semantics` for pictures of which nothing is known."""
+    return {
+        "vectors": np.zeros((pictures, width), np.int8),
+        "seen": np.zeros(pictures, bool),
+        "scale": np.zeros(pictures, np.float32),
+        "bar": np.zeros(pictures, np.float32),
+        "matches": Blobs.of([b""] * pictures),
+        "keywords": np.full((pictures, KEYWORDS), -1, np.int32),
+        "keyword_probability": np.zeros((pictures, KEYWORDS), np.float16),
+    }
+
+
+def as_bytes(vectors: np.ndarray) -> np.ndarray:
+    """Rows for `Semantics.vectors`. They are a quarter as large as floats, and several times quicker to search."""
+    rows = vectors.astype(np.float32)
+    return np.round(rows * (127 / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-30))).astype(np.int8)

@@ -75,8 +75,8 @@ def fit_tagger(
 def require_tagger(contents: Contents) -> Tagger:
     if contents.tagger is None:
         raise PictreeError(
-            "This model has no words to tag with. Fit it again with --words FILE (tags on a few pictures will do), "
-            "or run `pictree name MODEL` to name its groups and search by text without any."
+            "This model has no words of yours to tag with. Fit it again with --words FILE (tags on a few pictures will "
+            "do). For keywords that need no tags, use `pictree export MODEL --what keywords`."
         )
     return contents.tagger
 

@@ -34,9 +34,12 @@ def fit(
     prior: o.Priors = None,
     chains: o.Chains = 1,
     seed: o.Seed = 0,
+    attributes: Annotated[
+        bool, o.option("--attributes/--no-attributes", "Also find the attributes that pictures share.")
+    ] = True,
     name: Annotated[
         bool | None,
-        o.option("--name/--no-name", "Name the tree (an 800 MB download, once). On with DINOv2.", panel="Naming"),
+        o.option("--name/--no-name", "Names, keywords and search (800 MB, once). On with DINOv2.", panel="Naming"),
     ] = None,
     vocabulary: o.Vocabulary = None,
     exact: o.Exact = False,
@@ -48,22 +51,27 @@ def fit(
     scheduler: o.Scheduler = None,
     quiet: o.Quiet = False,
 ) -> None:
-    """Infer a tree of the pictures; write the model and its report."""
+    """Infer a named tree of the pictures, and their attributes; write the model and its report.
+
+    A first report comes early. The fit then looks at every picture, and Ctrl-C leaves a whole model.
+    """
     from pictree._app.fit import tree_planner
     from pictree._app.name import Naming
     from pictree._app.plan import fit_part
     from pictree._app.sources import FeatureChoice, Source
     from pictree._core.checks import as_path
+    from pictree._records.features import NETWORKS
 
     naming = Naming(name, vocabulary, exact, name_weights)
     folder = as_path(output)
     source = Source(images, embeddings, words, folder_words, file_column, words_column)
     choice = FeatureChoice(features, size, weights, precision)
-    planner = tree_planner(source, choice, preset, max_depth, detail, seed, sweeps, naming, prior, chains)
+    planner = tree_planner(source, choice, preset, max_depth, detail, seed, sweeps, naming, prior, chains, attributes)
     with working(quiet, jobs, device, scheduler) as run, resumable(run):
         contents = fit_part("tree", planner, folder, overwrite, resume, run).contents
         print_result(contents, folder)
-        _hint_at_naming(contents, folder, run)
+        if name is False or (name is None and contents.view.settings.kind not in NETWORKS):
+            _hint_at_naming(contents, folder, run)
 
 
 def _hint_at_naming(contents: Contents, folder: Path, run: Run) -> None:
@@ -71,5 +79,5 @@ def _hint_at_naming(contents: Contents, folder: Path, run: Run) -> None:
 
     if not any(contents.pictures.words) and contents.semantics is None and contents.pictures.folders:
         run.progress.say(
-            f"To name the groups and search by text, run `pictree name {quoted(folder)}` (800 MB download)."
+            f"For names, keywords and search by text, run `pictree name {quoted(folder)}` (800 MB download)."
         )

@@ -20,7 +20,7 @@ def name(
     device: o.Device = "auto",
     quiet: o.Quiet = False,
 ) -> None:
-    """Name nodes and attributes by what they show, and allow search by any text.
+    """Look at every picture, for names, keywords and search by any text.
 
     `fit` does this by default. It downloads the SigLIP network, about 800 MB, once.
     """

@@ -9,10 +9,11 @@ from pictree._cli.terminal import opened, print_table, working
 def search(
     model: o.ModelFolder,
     text: Annotated[
-        str | None, o.option("--text", "Words or names; any text if the model has been named.", "WORDS")
+        str | None, o.option("--text", "Any text, your words, a year, a month or a place. A comma means and.", "WORDS")
     ] = None,
     image: Annotated[str | None, o.option("--image", "An example: a file, or a picture of the model.", "FILE")] = None,
-    top: Annotated[int, o.option("--top", "How many pictures to list.", "N", min=1)] = 20,
+    top: Annotated[int | None, o.option("--top", "List the N best pictures, matches or not.", "N", min=1)] = None,
+    every: Annotated[bool, o.option("--all", "List every match, and not only the first 20.")] = False,
     format: o.Format = "table",
     to: o.To = None,
     embeddings: o.Embeddings = None,
@@ -21,8 +22,8 @@ def search(
     device: o.Device = "auto",
     quiet: o.Quiet = False,
 ) -> None:
-    """Rank the model's pictures by words or by an example picture."""
-    from pictree._app.search import search
+    """Find pictures by any text or by an example. A score of 0.5 or more is a match."""
+    from pictree._app.search import search_for
 
     with working(quiet, jobs, device) as run:
-        print_table(search(opened(model), text, image, top, embeddings, weights, run), format, to)
+        print_table(search_for(opened(model), text, image, top, every, embeddings, weights, run), format, to)

@@ -13,6 +13,7 @@ from pictree._core.errors import PictreeError
 from pictree._io.store.files import MANIFEST
 from pictree._io.store.manifest import VERSION, current_text, is_model, parse, quoted
 from pictree._io.store.migration.steps import completed, migrated
+from pictree._io.store.migration.words import with_semantics
 from pictree._io.store.parts import Known, build, read_documents, read_parts
 from pictree._records.axes import Damage
 from pictree._records.contents import Contents
@@ -105,7 +106,9 @@ def _build(manifest: dict[str, Any], folder: Path, quick: bool) -> Stored | None
         contents, known = read_parts(folder, parts, trusted_from)
     else:
         documents = parts if head.version == 1 else read_documents(folder, parts)
-        contents = build(folder, migrated(documents, head.version), trusted_from)[0]
+        documents = migrated(documents, head.version)
+        semantics = documents.pop("semantics", None)
+        contents = with_semantics(build(folder, documents, trusted_from)[0], semantics, folder)
     contents.check()
     if head.version < VERSION:
         contents = completed(contents)

@@ -8,6 +8,6 @@ from pictree._records.names import Name
 
 def named(label: str, name: Name | None) -> dict[str, Any]:
     if name is None:
-        return {"name": label, "source": None, "guess": False, "about": "", "candidates": []}
+        return {"name": label, "source": None, "guess": False, "candidates": []}
     candidates = [asdict(candidate) for candidate in name.candidates]
-    return {"name": label, "source": name.source, "guess": name.guess, "about": name.subject, "candidates": candidates}
+    return {"name": label, "source": name.source, "guess": name.guess, "candidates": candidates}

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pictree._analysis.names.from_words import node_words
+from pictree._analysis.words.node_words import node_words
 from pictree._core.run import Run
 from pictree._records.contents import Contents
 from pictree._records.tree import STABLE

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pictree._analysis.names.from_words import node_words
+from pictree._analysis.words.node_words import node_words
 from pictree._records.columns import Column
 from pictree._records.contents import Contents, tree_of
 from pictree._records.names import Name

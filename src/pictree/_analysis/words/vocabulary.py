@@ -4,17 +4,17 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pictree._analysis.names.shipped import FOLDER
+from pictree._analysis.words.shipped import FOLDER
 from pictree._core.errors import PictreeError
 from pictree._core.text import clean, fold
 from pictree._io.encoding import decode
 from pictree._io.tables.files import read_limited
 from pictree._io.tables.json import parse_json
 from pictree._io.words.text import split_tags
+from pictree._records.semantics import Vocabulary
 
 MOST_TERMS = 50_000
 LONGEST_TERM = 200
@@ -28,13 +28,6 @@ _STEP = re.compile(r">|\|")
 _HTML = re.compile(r"</?[a-zA-Z]{1,10}\s?/?>")  # or its brackets would be read as steps
 _BINARY = re.compile("[\x00-\x08\x0e-\x19]")
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\[\]])')
-
-
-@dataclass
-class Vocabulary:
-    terms: list[str] = field(default_factory=list)
-    parent: list[int] = field(default_factory=list)  # comes before its children; -1 at the top
-    links: list[tuple[int, int]] = field(default_factory=list)  # a term, and a further broader term
 
 
 def built_in() -> Vocabulary:
@@ -92,7 +85,7 @@ def _assemble(paths: list[tuple[str, ...]]) -> Vocabulary:
                 index[step] = len(vocabulary.terms)
                 vocabulary.terms.append(shown[step])
                 vocabulary.parent.append(index[above.get(step, "")])
-    vocabulary.links = [(index[key], index[general]) for key, general in pairs]
+    vocabulary.links.extend((index[key], index[general]) for key, general in pairs)
     return vocabulary
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pictree._analysis.lexicon import count_by_node, index_words
-from pictree._analysis.names.fillers import is_filler
+from pictree._analysis.words.fillers import is_filler
 from pictree._records.tree import Tree
 
 _FILLER = 0.3  # its worth

@@ -14,12 +14,13 @@ _DROPPED = r"[\u0300-\u036f]|['’]s\b"  # accents, and the ending of "dog's"
 _IRREGULAR = """
     men man women woman children child persons person mice mouse geese goose feet foot teeth tooth oxen ox leaves leaf
     wolves wolf knives knife shelves shelf calves calf loaves loaf scarves scarf cacti cactus fungi fungus buses bus
-    octopuses octopus cactuses cactus walruses walrus lotuses lotus ibises ibis lenses lens
+    octopuses octopus cactuses cactus walruses walrus lotuses lotus ibises ibis lenses lens people person
 """
 # Words whose stem would be that of another thing: "anime" is not "animal", nor "boxing" "box".
 _APART = """
     anime bearing bowling boxing digital electronic evening fencing ferris housing ironing landing legging marbling
     memorial mineral officer parking railing revolver rocking shipping shoveler university watching
+    bouldering caving cooking drinking fishing gardener gardening mountaineering photographer reporter shopping skipping
 """
 
 
@@ -35,7 +36,7 @@ def _plain(text: str) -> str:
     return regex.sub(_DROPPED, "", unicodedata.normalize("NFKD", text).lower())
 
 
-_STOPS = frozenset(map(_plain, STOP_WORDS))
+_STOPS = frozenset(map(_plain, STOP_WORDS)) - {"fur"}  # which is not "für"
 
 RULES = {"pattern": _PATTERN, "dropped": _DROPPED, "fixed": _FIXED, "stops": sorted(_STOPS)}
 

@@ -1,1 +1,0 @@
-"""Ranking the pictures of a model by text or by example."""

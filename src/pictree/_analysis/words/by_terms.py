@@ -1,0 +1,166 @@
+"""The network's names for the nodes of a tree.
+
+A name is the term, or the list of two or three, that is true of most of a node's pictures and of few others. It goes to
+the node that it fits best. Other nodes add what sets them apart.
+"""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from pictree._analysis.words.score import INHERITED, mean_scores, probability, stored_matches
+from pictree._analysis.words.terms import terms_of
+from pictree._core.space import spread_rows
+from pictree._core.text import fold
+from pictree._records.names import LONGEST, SHOWN, Candidate, Name
+from pictree._records.semantics import Semantics
+from pictree._records.shape import Shape
+
+_WEIGHED, _SAMPLE = 14, 128  # terms and pictures of each node
+# Every list of up to three of the terms, filled up with its last.
+_LISTS = np.array([(*few, *few[-1:] * 2)[:3] for count in (1, 2, 3) for few in combinations(range(_WEIGHED), count)])
+_IS_NEW = np.diff(_LISTS, prepend=-1) > 0
+# Factors on a name's merit:
+_PER_TERM = 0.75  # for each after the first
+_PER_LEVEL = 0.97  # so that what fits a parent and its child about equally goes to the parent
+_RARE, _BREADTH = 0.1, 0.05  # taken off for a rare term, and for each factor of e in the everyday terms under a term
+_SECOND_BEST = 0.85  # from which another name stands in for one that is taken
+# Shares of a node's pictures:
+_TRUE = 0.5  # that a name must describe, or it is a guess
+_LEAST_PART = 0.15  # that each term of a list must add
+_NEARLY_ALL = 0.7  # from which a child may have its parent's name, and a term is the kind of the whole collection
+_CLEAR = 0.5  # the lead in mean score over the rest of the parent, under which a detail is a guess
+_SYNONYM = 0.8
+_PLACES = {"as", "in", "on", "at", "by", "from", "with", "among", "under", "held", "indoors", "outdoors"}
+
+
+class _Choice(NamedTuple):
+    terms: list[int]
+    share: float
+    merit: float
+
+
+def name_by_terms(semantics: Semantics, shape: Shape, given: dict[int, Name]) -> dict[int, Name]:
+    """For the nodes with pictures that are not among the `given`; and for the root, if all are of one kind."""
+    namer = _Namer(semantics, shape)
+    holders = {fold(name.text): node for node, name in given.items()}
+    names, depths = namer.kind(), shape.depths()
+    weighed = {node: namer.weigh(node) for node in range(1, len(depths)) if namer.sizes[node] and node not in given}
+
+    def is_free(text: str, node: int) -> bool:
+        holder = holders.get(fold(text))
+        return holder is None or (
+            holder == shape.parent[node] and namer.sizes[node] > _NEARLY_ALL * namer.sizes[holder]
+        )
+
+    for node in sorted(weighed, key=lambda node: -weighed[node][0][0].merit * _PER_LEVEL ** depths[node]):
+        choices, candidates = weighed[node]
+        choice = next((choice for choice in choices if is_free(namer.text(choice.terms), node)), choices[0])
+        text, guess = namer.text(choice.terms), choice.share < _TRUE
+        if not text or not is_free(text, node):
+            detailed = namer.detailed(node, choice.terms)
+            text, weak = next(((fuller, weak) for fuller, weak in detailed if is_free(fuller, node)), (text, False))
+            guess |= weak
+        if text:
+            holders[fold(text)] = node
+            names[node] = Name(text, "machine", bool(guess), candidates)
+    return names
+
+
+class _Namer:
+    def __init__(self, semantics: Semantics, shape: Shape) -> None:
+        self._semantics, self._parent, self._members = semantics, shape.parent, shape.members()
+        self._terms = terms = terms_of(semantics)
+        self.sizes = np.array([len(members) for members in self._members])
+        self._shows = _main_subjects(stored_matches(semantics), terms.is_look)
+        self._totals = self._shows.sum(axis=0)
+        everyday = (terms.priors >= 0).astype(np.float32) @ terms.above
+        self._worth = 1 - _RARE * (terms.priors < 0) - _BREADTH * np.log(np.maximum(everyday, 1))
+        self._is_general = self._totals >= _NEARLY_ALL * self.sizes[0]  # what all the pictures are is said only once
+        self._is_subject = ~(terms.is_look | terms.is_filler)
+
+    def kind(self) -> dict[int, Name]:
+        kinds = np.flatnonzero(self._is_general & self._is_subject)
+        if not len(kinds):
+            return {}
+        return {0: Name(self.text([kinds[(self._totals * self._worth)[kinds].argmax()]]), "machine")}
+
+    def weigh(self, node: int) -> tuple[list[_Choice], list[Candidate]]:
+        """Its best names, best first. One without terms leaves the name to a detail."""
+        shows, size = self._shows[self._members[node]], self.sizes[node]
+        counts = shows.sum(axis=0)
+        merits = _merit(counts / size, (self._totals - counts) / size) * self._worth
+        merits *= self._is_subject & ~self._is_general
+        best = np.argsort(-merits, kind="stable")[: min(_WEIGHED, np.count_nonzero(merits))]
+        candidates = [Candidate.of(self._terms.texts[t], "machine", counts[t] / size, merits[t]) for t in best[:SHOWN]]
+        choices = self._lists(shows[spread_rows(size, _SAMPLE)][:, best].toarray(), best, counts[best] / size, size)
+        if (self._is_general & self._is_subject).any() and not (choices and choices[0].share >= _TRUE):
+            return [_Choice([], 1, 0)], candidates
+        if not choices:
+            means = mean_scores(self._semantics, self._sample(node))
+            return [_Choice([int(np.where(self._is_subject, means, -np.inf).argmax())], 0, 0)], candidates
+        return choices, candidates
+
+    def _lists(self, shows: np.ndarray, terms: np.ndarray, shares: np.ndarray, size: int) -> list[_Choice]:
+        possible = _LISTS[:, 2] < len(terms)
+        lists, is_new = _LISTS[possible], _IS_NEW[possible]
+        each = shows[:, lists] * is_new
+        covered, parts = each.max(axis=2).mean(axis=0), shares[lists] * is_new
+        outside = (self._totals[terms][lists] * is_new / size - parts).sum(axis=1)
+        worth = (self._worth[terms][lists] * parts).sum(axis=1) / parts.sum(axis=1)
+        merits = _merit(covered, outside) * worth * _PER_TERM ** (is_new.sum(axis=1) - 1)
+        for place in range(3):  # nor may a term be there for one picture's sake
+            added = covered - np.delete(each, place, axis=2).max(axis=2).mean(axis=0)
+            merits[is_new[:, 1] & is_new[:, place] & (added < max(_LEAST_PART, 1.2 / size))] = 0
+        above = self._terms.above[terms][:, terms].toarray() > np.eye(len(terms))
+        merits[above[lists[:, :, None], lists[:, None, :]].any(axis=(1, 2))] = 0
+        choices: list[_Choice] = []
+        for at in np.argsort(-merits, kind="stable")[: np.count_nonzero(merits)].tolist():
+            if choices and merits[at] < _SECOND_BEST * choices[0].merit:
+                break
+            listed = sorted(lists[at, is_new[at]], key=lambda place: -shares[place])
+            is_broader = choices and above[np.isin(terms, choices[0].terms)][:, listed].any()
+            if not is_broader and (len(listed) == 1 or len(self.text(terms[listed].tolist(), 999)) <= LONGEST):
+                choices.append(_Choice(terms[listed].tolist(), covered[at], merits[at]))
+        return choices
+
+    def detailed(self, node: int, head: list[int]) -> list[tuple[str, bool]]:
+        """`head` with each thing that sets the node apart from the rest of its parent, and whether that is a guess."""
+        terms, members = self._terms, self._members[node]
+        is_true = self._shows[members].sum(axis=0) >= _TRUE * len(members)
+        is_said = (terms.above[head].sum(axis=0) > 0) | self._is_general | terms.is_filler
+        options = np.flatnonzero((terms.is_look | is_true) & ~is_said)
+        options = options[(terms.units[options] @ terms.units[head].T).max(axis=1, initial=0) < _SYNONYM]
+        others = np.setdiff1d(self._members[self._parent[node]], members, assume_unique=True)
+        inside = mean_scores(self._semantics, self._sample(node), options)
+        others = others[spread_rows(len(others), _SAMPLE)] if len(others) else members[:1]
+        lead = inside - mean_scores(self._semantics, others, options)
+        found = []
+        for at in np.argsort(-lead - inside / 2, kind="stable")[:SHOWN].tolist():
+            term = options[at]
+            is_place = terms.is_look[term] and terms.texts[term].split()[0] in _PLACES
+            text = (" " if is_place else ", ").join(filter(None, (self.text(head), terms.plurals[term])))
+            if len(text) <= LONGEST and lead[at] > 0:
+                found.append((text, not is_true[term] and (lead[at] < _CLEAR or inside[at] < 1)))
+        return found
+
+    def text(self, terms: list[int], longest: int = LONGEST) -> str:
+        return ", ".join(self._terms.plurals[term] for term in terms)[:longest].strip()
+
+    def _sample(self, node: int) -> np.ndarray:
+        return self._members[node][spread_rows(self.sizes[node], _SAMPLE)]
+
+
+def _main_subjects(matches: csr_array, is_look: np.ndarray) -> csr_array:
+    """(pictures, terms): the chance that a picture is *of* each term, for which it must be near the picture's best."""
+    best = (matches * ~is_look).max(axis=1).toarray().ravel()
+    behind = np.maximum(np.repeat(best, np.diff(matches.indptr)) - INHERITED - matches.data, 0)
+    chances = probability(matches.data - behind * ~is_look[matches.indices])
+    return csr_array((chances, matches.indices, matches.indptr), matches.shape)
+
+
+def _merit(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
+    """Of a name that is true of these numbers of pictures, as shares of the node's: its F1, favouring its truth."""
+    return 2 * inside / (1 + inside + outside) * np.sqrt(inside)
