@@ -11,7 +11,7 @@ from pictree._records.tagger import Tagger
 
 PLACE_COLUMNS = ("location", "city", "state", "country")  # among the columns of pictures
 
-_NEGLIGIBLE = 0.01
+_NEGLIGIBLE = 0.001
 
 
 def index_words(words: Sequence[Sequence[str]]) -> tuple[list[str], csr_array]:

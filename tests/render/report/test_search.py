@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from playwright.sync_api import expect
 
-from pictree._analysis.names.name import with_names
-from pictree._analysis.search.index import FOUND
-from pictree._analysis.search.scores import search_text
 from pictree._analysis.tags.tagger import fit_tagger
+from pictree._analysis.words.index import FOUND
+from pictree._analysis.words.names import with_names
+from pictree._app.search import find
 from pictree._core.run import Run
 from pictree._records.names import Name
 from tests.render.report.synthetic import planted
@@ -36,15 +36,15 @@ def test_the_page_finds_what_the_command_finds_and_says_why_a_node_has_its_name(
     branch = tree.shape.paths()[tree.pictures.node, 1]
     words = [WORDS[node % 3] if picture % 2 else [] for picture, node in enumerate(branch)]
     tagger = fit_tagger(contents.view.descriptors, words, tree, 0, RUN)
-    names = [None] * (len(tree.parent) - 2) + [Name("Anna's garden", "user"), Name("puppy: in snow", "machine")]
+    names = [None] * (len(tree.parent) - 2) + [Name("Anna's garden", "user"), Name("puppy", "user")]
     contents = with_names(
         replace(contents, pictures=replace(contents.pictures, words=words), tagger=tagger, node_names=names)
     )
     page = visit(contents, "#/node/1")
     for query in [*QUERIES, contents.pictures.files[3]]:
-        found = page.evaluate("async (query) => [...(await import('search.js')).findPictures(query)]", query)
+        found = page.evaluate("async (query) => [...(await import('search.js')).findPictures(query).found]", query)
         assert any(found), query
-        assert np.array_equal(np.array(found) > 0, search_text(contents, query, RUN) >= FOUND), query
+        assert np.array_equal(np.array(found) > 0, find(contents, query, RUN) >= FOUND), query
 
     page.get_by_text("Named from your words").click()
     expect(page.locator(".why tbody th")).to_have_text([one.text for one in contents.node_names[1].candidates])

@@ -59,9 +59,8 @@ def name_by_words(contents: Contents, shape: Shape, groups: csr_array) -> tuple[
             ]
             if listed:
                 homes[node] = words[listed].tolist()
-                spare[node] = Name(
-                    _joined(texts, homes[node]), "words", shares[listed[:_MOST_WORDS]].sum() <= 0.5, weighed
-                )
+                guess = bool(shares[listed[:_MOST_WORDS]].sum() < _TRUE_OF_PARENT)
+                spare[node] = Name(_joined(texts, homes[node]), "words", guess, weighed)
 
     chosen, holders = dict[int, Name](), dict[str, list[int]]()
     for _, node, names in sorted(offers, key=lambda offer: offer[:2]):

@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pictree._analysis.names.from_words import node_words
-from pictree._analysis.names.name import with_names
+from pictree._analysis.words.names import with_names
+from pictree._analysis.words.node_words import node_words
 from pictree._records.attributes import Attributes
+from pictree._records.columns import Column
 from pictree._records.edits import Edit
 from pictree._records.names import Name
 from tests.analysis.words.collection import clusters, contents_of, tree_of
@@ -26,8 +27,8 @@ def texts(contents):
 
 
 @pytest.mark.parametrize("tagged", [80, 16])
-def test_a_parent_gets_what_its_children_share_and_relatives_differ(tagged):
-    assert texts(collection(tagged=tagged)) == ["all pictures", "pet", "car", "dog", "cat", "car (2)", "car (3)"]
+def test_a_parent_gets_what_its_children_share(tagged):
+    assert texts(collection(tagged=tagged)) == ["all pictures", "pet", "car", "dog", "cat", "car", "car"]
 
 
 def test_words_on_one_or_two_pictures_name_nothing():
@@ -36,8 +37,18 @@ def test_words_on_one_or_two_pictures_name_nothing():
 
 
 def test_a_word_of_one_child_does_not_name_the_parent():
-    assert texts(collection({3: ["dog"], 4: ["cat"]}))[1:] == ["mixed: dog, cat", None, "dog", "cat", None, None]
-    assert texts(collection({3: ["dog"]}))[1:5] == ["mixed: dog", None, "dog", None]
+    assert texts(collection({3: ["dog"], 4: ["cat"]}))[1:] == ["dog, cat", None, "dog", "cat", None, None]
+    assert with_names(collection({3: ["dog"]})).node_names[1:4] == [
+        Name("dog", "words", guess=True),
+        None,
+        Name("dog", "words"),
+    ]
+
+
+def test_a_place_names_nothing():
+    contents = collection({3: ["USA", "elk"], 4: ["USA"], 5: ["car"]})
+    assert texts(contents)[1] == "USA"
+    assert "USA" not in str(texts(contents.with_columns(country=Column.of_texts(["usa"] * 80))))
 
 
 def test_a_name_keeps_the_order_of_a_caption_and_says_nothing_twice():
@@ -56,12 +67,11 @@ def test_no_name_is_longer_than_40_characters():
     names = texts(collection({3: ["x" * 307], 4: ["A" * 30, "B" * 30], 5: ["C" * 40], 6: ["C" * 40]}))
     assert names[3:5] == [None, "A" * 30]
     assert max(len(name or "") for name in names) == 40
-    assert names[5] != names[6]
 
 
-def test_the_users_names_stay_and_change_no_name_but_a_siblings_equal_one():
+def test_the_users_names_stay_and_change_no_other():
     earlier = [None, Name("Ours", "user"), Name("stale", "words"), Name("Cat", "user")]
-    assert texts(replace(collection(), node_names=earlier))[1:5] == ["Ours", "car", "Cat", "cat (2)"]
+    assert texts(replace(collection(), node_names=earlier))[1:5] == ["Ours", "car", "Cat", "cat"]
 
 
 def test_dropped_pictures_do_not_count():

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pictree import PictreeError
-from pictree._analysis.names.shipped import shipped_vectors
-from pictree._analysis.names.vocabulary import built_in, parse_vocabulary, read_vocabulary
+from pictree._analysis.words.shipped import shipped_vectors
+from pictree._analysis.words.vocabulary import built_in, parse_vocabulary, read_vocabulary
 
 NESTED = {"animal": None, "dog": "animal", "sea lion": "animal", "café": None}
 
