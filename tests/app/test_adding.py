@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import pictree
+from pictree._app.look import looked
+from pictree._core.run import Run
 from pictree._io.store.reader import read_model
 from tests.app.helpers import HOG, paths, rows, succeed
 
@@ -47,10 +49,9 @@ def test_new_pictures_get_the_terms_that_they_would_in_a_small_model(model, coll
     succeed("name", model, *tiny_naming)
     quickly = pictree.load(model, progress=False).add(collection / "other")._contents
     monkeypatch.setattr("pictree._app.refresh.REFRESHED_UP_TO", 10_000)
-    fully = pictree.load(model, progress=False).add(collection / "other")._contents
+    fully = looked(pictree.load(model, progress=False).add(collection / "other")._contents, Run(1))
     assert quickly.tagger.appended and not fully.tagger.appended and quickly.node_names[-1].source == "machine"
-    assert np.array_equal(quickly.semantics.likely_terms, fully.semantics.likely_terms)
-    assert np.allclose(quickly.semantics.baseline, fully.semantics.baseline, atol=1e-4)
+    assert np.array_equal(quickly.semantics.keywords, fully.semantics.keywords) and quickly.semantics.seen.all()
 
 
 def test_sync_does_likewise_in_a_model_without_words(collection, tmp_path):

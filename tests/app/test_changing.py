@@ -29,7 +29,7 @@ def test_overwriting_keeps_only_attributes_of_the_same_pictures(model, collectio
     exported = {row["file"]: row for row in rows("export", model, "--what", "attributes")}
     assert all(exported[row["file"]] == row for row in rows("score", model, collection / "unseen"))
 
-    assert "are gone" in succeed("fit", collection / "unseen", "-o", model, *HOG, "--overwrite").err
+    succeed("fit", collection / "unseen", "-o", model, *HOG, "--overwrite", "--no-attributes")
     assert read_model(model).contents.attributes is None
 
 
@@ -104,7 +104,7 @@ def test_machine_names_follow_later_changes_and_leave_the_users_alone(collection
     contents = read_model(model).contents
     assert {name.source for name in contents.node_names[2:] + contents.attribute_names} == {"machine"}
     succeed("name", model, *tiny_naming, "--exact")
-    assert rows("show", model)[1]["name"] == "mine" and len(read_model(model).contents.semantics.embedded) == 52
+    assert rows("show", model)[1]["name"] == "mine" and read_model(model).contents.semantics.seen.sum() == 52
     assert len(rows("search", model, "--text", "a red barn in snow", "--top", 99)) == 52
 
 

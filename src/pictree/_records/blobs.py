@@ -56,8 +56,9 @@ class Blobs:
         return self.data if self.tail is None else np.concatenate(self._pieces)
 
     def take(self, indices: Sequence[int] | np.ndarray) -> Blobs:
+        """The index -1 gives an empty item."""
         rows = np.asarray(indices, np.int64)
-        lengths = np.diff(self.offsets)[rows]
+        lengths = np.append(np.diff(self.offsets), 0)[rows]
         starts, stops = self.offsets[rows[lengths > 0]], self.offsets[rows[lengths > 0] + 1]
         cut, parts = len(self.data), [self.data[:0]]
         breaks = np.flatnonzero((starts[1:] != stops[:-1]) | (starts[1:] == cut))

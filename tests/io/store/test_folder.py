@@ -118,7 +118,7 @@ def test_a_newer_model_says_to_upgrade(folder):
         ("tree.dictionary.usage", np.ravel),
         ("attributes.strengths", lambda array: array[1:]),
         ("tagger.word_ids", lambda array: array - 1),
-        ("semantics.embedded", lambda array: array + 1000),
+        ("semantics.keywords", lambda array: array + 1000),
     ],
 )
 def test_arrays_that_do_not_fit_together_are_named(folder, place, spoil):

@@ -16,7 +16,7 @@ _SURE_CORRELATION, _SURE_SCORE = 0.35, 1.6  # under either, the name is a guess
 
 
 def name_attributes(semantics: Semantics, strengths: np.ndarray, given: dict[int, Name]) -> dict[int, Name]:
-    """For those that some but not all of the pictures have, and that are not among the `given`. No two are equal."""
+    """For those that some but not all of the pictures have, and that are not among the `given`."""
     terms, count = terms_of(semantics), len(strengths)
     everywhere = spread_rows(count, _SAMPLE)
     spread = term_scores(terms, semantics.vectors[everywhere].astype(np.float32))[0].std(axis=0) + 1e-6
@@ -46,4 +46,6 @@ def name_attributes(semantics: Semantics, strengths: np.ndarray, given: dict[int
         if attribute not in names and fold(text) not in taken:
             names[attribute] = Name(text, "machine", guess, candidates[attribute])
             taken.add(fold(text))
+    for _, attribute, text, _ in sorted(offers):  # all its best terms are taken
+        names.setdefault(attribute, Name(text, "machine", True, candidates[attribute]))
     return names
