@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image, ImageEnhance
+from PIL import Image, ImageDraw, ImageEnhance
 
 import pictree
 from pictree._analysis.audit.stated import marks_of
@@ -151,6 +151,23 @@ def test_each_kind_of_retouching_keeps_a_label_and_another_photograph_gets_none(
     (folder / "b/01.jpg").unlink()
     assert {(files[4], "deleted", ""), (files[4], "new", "")} <= changes(model)
     assert [said(model)[file][0] for file in [*files, "b/01.png"]] == ["cat"] * 4 + [None, None, "cat"]
+
+
+def test_another_bill_of_the_same_layout_is_no_retouching(library):
+    def bill(total, note=""):
+        page = Image.new("RGB", (420, 600), "white")
+        for line, text in enumerate(["Corner shop", "Receipt", "Thank you", total, note]):
+            ImageDraw.Draw(page).text((30, 40 + 100 * line), text, "black", font_size=28)
+        return page
+
+    model, folder = library
+    write(folder / "scan.png", bill("Total 17.40"))
+    model.sync()
+    model.label({"scan.png": "March"})
+    for page, label in ((bill("Total 17.40", "Paid"), "March"), (bill("Total 82.15", "Paid"), None)):
+        write(folder / "scan.png", page)
+        model.sync()
+        assert said(model)["scan.png"][0] == label
 
 
 def test_a_frame_with_a_defect_too_small_for_a_thumbnail_is_no_copy(library):

@@ -58,7 +58,8 @@ def digests_of(pictures: Pictures, differences: Differences, run: Run) -> list[s
     assert stamps is not None
     candidates: dict[tuple[str, int, int], set[str]] = defaultdict(set)
     for row in differences.gone:
-        candidates[pictures.relative[row].rpartition("/")[2], *stamps[row].tolist()].add(pictures.digests[row])
+        size, time = stamps[row].tolist()
+        candidates[pictures.relative[row].rpartition("/")[2], size, time].add(pictures.digests[row])
 
     def digest(index: int) -> str:
         advance(1)
@@ -93,7 +94,8 @@ def _relocated(known: Pictures, own: int, matches: Matches, moved: set[int]) -> 
             digests[row], stamps[row] = arrival.digest, (file.size, file.modified)
     renamed = [row for row in matches.found if row in moved or row >= own]
     leaving = {*renamed, *matches.gone, *matches.replaced}
-    wanted = [replace(matches.found[row].file, **({} if row in moved else {"file": files[row]})) for row in renamed]
+    found = {row: matches.found[row].file for row in renamed}
+    wanted = [file if row in moved else replace(file, file=files[row]) for row, file in found.items()]
     staying = [file for row, file in enumerate(files[:own]) if row not in leaving]
     for row, name in zip(renamed, free_names(wanted, staying), strict=True):
         files[row] = name
@@ -126,17 +128,15 @@ def _with_words(changes: Changes, after: Pictures, rows: list[int], gathered: Ga
     words, file_words = list(after.words), list(after.file_words)
     folders = read_folders(before.files) if origin.folder_words and changes.moved else None
     # A model of an older format does not say which words came from the files. If some pictures have others, all stay.
-    unknown = [row for row in rows if before.file_words[row] is None and row in changes.edited]
+    unknown = {row for row in rows if before.file_words[row] is None and row in changes.edited}
     all_from_files = bool(unknown) and not _has_other_words(changes, run)
     for row, now in zip(rows, gathered.file_words, strict=True):
-        earlier = before.file_words[row]
-        if _left_its_sidecars(changes, row):
-            stale = []
-        else:
-            stale = earlier if earlier is not None else words[row] if all_from_files and row in changes.edited else []
+        stale = [*folders[row].words] if folders and row in changes.moved else []
+        if not _left_its_sidecars(changes, row):
+            stale += before.file_words[row] or (words[row] if all_from_files and row in unknown else [])
             file_words[row] = now
-        stale = {*map(fold, [*stale, *(folders[row].words if folders and row in changes.moved else ())])}
-        words[row] = [word for word in words[row] if fold(word) not in stale]
+        withdrawn = {*map(fold, stale)}
+        words[row] = [word for word in words[row] if fold(word) not in withdrawn]
     words = merged_words(words, rows, gathered.words)
     for row in rows:  # so that words that are as they were keep their order and their spelling
         if {*map(fold, words[row])} == {*map(fold, before.words[row])}:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -103,11 +103,11 @@ class Pictures:
         one, other = self.with_folders_of(other).whole(), other.whole()
         numbers = [*(one.folders.index(folder) if folder in one.folders else -1 for folder in other.folders), -1]
         other = replace(other, folder=np.array(numbers, np.int32)[other.folder])
-        lists = {name: getattr(one, name) + getattr(other, name) for name in _LISTS}
-        arrays = {name: np.concatenate([getattr(one, name), getattr(other, name)]) for name in _ARRAYS}
+        rows: dict[str, Any] = {name: getattr(one, name) + getattr(other, name) for name in _LISTS}
+        rows |= {name: np.concatenate([getattr(one, name), getattr(other, name)]) for name in _ARRAYS}
         return replace(
             one,
-            **lists | arrays,
+            **rows,
             thumbnails=one.thumbnails.join(other.thumbnails),
             columns=joined(one.columns, len(one), other.columns, len(other)),
             next_id=max(one.next_id, other.next_id),

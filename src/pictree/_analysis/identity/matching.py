@@ -190,8 +190,10 @@ def _copies_of_dropped(known: Pictures, dropped: np.ndarray, own: int, arrivals:
         return (arrival.size, arrival.thumbnail) == (known.sizes[row].tolist(), known.thumbnails[row])
 
     def is_copy(arrival: Arrival) -> bool:
-        alike = np.flatnonzero(look_alike(views, coarse(arrival.thumbnail))) if rows and arrival.thumbnail else []
-        return arrival.digest in digests or any(has_pixels_of(rows[index], arrival) for index in alike)
+        if arrival.digest in digests or not (rows and arrival.thumbnail):
+            return arrival.digest in digests
+        alike = np.flatnonzero(look_alike(views, coarse(arrival.thumbnail)))
+        return any(has_pixels_of(rows[index], arrival) for index in alike)
 
     return {id(arrival) for arrival in arrivals if arrival.digest not in kept and is_copy(arrival)}
 
