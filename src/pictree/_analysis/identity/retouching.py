@@ -51,8 +51,9 @@ def _has_other_text(earlier: bytes, later: bytes) -> bool:
     one, other = (np.asarray(Image.open(io.BytesIO(data)).convert("L"), np.int16) for data in (earlier, later))
     if one.shape != other.shape or min(one.shape) < 2:
         return False
-    is_plain, change = np.abs(np.diff(one, axis=0)) <= 2, (other - one)[1:]
-    if is_plain.mean() < _PLAIN or is_plain.all() or np.median(np.abs(change[~is_plain])) > 1:
+    steps, change = np.abs(np.diff(one, axis=0)), (other - one)[1:]
+    at_edges = change[steps > _LEVELS]
+    if (steps <= 2).mean() < _PLAIN or not len(at_edges) or np.median(np.abs(at_edges)) > 0:
         return False
     gone, come = (int(np.count_nonzero(sign * change > _INK)) for sign in (1, -1))
-    return min(gone, come) > max(gone, come) / 6
+    return min(gone, come) > max(gone, come) / 10
