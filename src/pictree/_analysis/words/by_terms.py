@@ -26,13 +26,16 @@ _IS_NEW = np.diff(_LISTS, prepend=-1) > 0
 _PER_TERM = 0.75  # for each after the first
 _PER_LEVEL = 0.97  # so that what fits a parent and its child about equally goes to the parent
 _RARE, _BREADTH = 0.1, 0.05  # taken off for a rare term, and for each factor of e in the everyday terms under a term
+_FOREIGN = 0.6  # for a term under another top heading than the kind of the whole collection
 _SECOND_BEST = 0.85  # from which another name stands in for one that is taken
 # Shares of a node's pictures:
 _TRUE = 0.5  # that a name must describe, or it is a guess
 _LEAST_PART = 0.15  # that each term of a list must add
 _NEARLY_ALL = 0.7  # from which a child may have its parent's name, and a term is the kind of the whole collection
-_CLEAR = 0.5  # the lead in mean score over the rest of the parent, under which a detail is a guess
-_SYNONYM = 0.8
+# Mean scores of a detail:
+_POSSIBLE, _LIKELY = 1.2, 1.8  # from which it is used, and from which it is not a guess
+_CLEAR = 0.3  # its lead over the rest of the parent, under which it is a guess too
+_SYNONYM = 0.7  # the likeness from which two terms say the same
 _PLACES = {"as", "in", "on", "at", "by", "from", "with", "among", "under", "held", "indoors", "outdoors"}
 
 
@@ -46,7 +49,7 @@ def name_by_terms(semantics: Semantics, shape: Shape, given: dict[int, Name]) ->
     """For the nodes with pictures that are not among the `given`; and for the root, if all are of one kind."""
     namer = _Namer(semantics, shape)
     holders = {fold(name.text): node for node, name in given.items()}
-    names, depths = namer.kind(), shape.depths()
+    names, depths = {0: Name(namer.text(namer.kind), "machine")} if namer.kind else {}, shape.depths()
     weighed = {node: namer.weigh(node) for node in range(1, len(depths)) if namer.sizes[node] and node not in given}
 
     def is_free(text: str, node: int) -> bool:
@@ -59,13 +62,14 @@ def name_by_terms(semantics: Semantics, shape: Shape, given: dict[int, Name]) ->
         choices, candidates = weighed[node]
         choice = next((choice for choice in choices if is_free(namer.text(choice.terms), node)), choices[0])
         text, guess = namer.text(choice.terms), choice.share < _TRUE
-        if not text or not is_free(text, node):
-            detailed = namer.detailed(node, choice.terms)
-            text, weak = next(((fuller, weak) for fuller, weak in detailed if is_free(fuller, node)), (text, False))
-            guess |= weak
-        if text:
-            holders[fold(text)] = node
-            names[node] = Name(text, "machine", bool(guess), candidates)
+        if not text or not (guess or is_free(text, node)):
+            twin = holders.get(fold(text))
+            must_differ = twin is None or shape.parent[twin] == shape.parent[node]
+            details = (found for found in namer.detailed(node, choice.terms) if must_differ or not found[1])
+            text, guess = next((found for found in details if is_free(found[0], node)), (text, guess))
+        text = text or names[0].text
+        holders[fold(text)] = node
+        names[node] = Name(text, "machine", bool(guess), candidates)
     return names
 
 
@@ -80,12 +84,11 @@ class _Namer:
         self._worth = 1 - _RARE * (terms.priors < 0) - _BREADTH * np.log(np.maximum(everyday, 1))
         self._is_general = self._totals >= _NEARLY_ALL * self.sizes[0]  # what all the pictures are is said only once
         self._is_subject = ~(terms.is_look | terms.is_filler)
-
-    def kind(self) -> dict[int, Name]:
         kinds = np.flatnonzero(self._is_general & self._is_subject)
-        if not len(kinds):
-            return {}
-        return {0: Name(self.text([kinds[(self._totals * self._worth)[kinds].argmax()]]), "machine")}
+        self.kind = [int(kinds[(self._totals * self._worth)[kinds].argmax()])] if len(kinds) else []
+        # Among views from above, a striped square is more likely a field than a textile.
+        self._is_foreign = (terms.paths[:, :1] != terms.paths[self.kind, 0]).any(axis=1)
+        self._worth[self._is_foreign] *= _FOREIGN
 
     def weigh(self, node: int) -> tuple[list[_Choice], list[Candidate]]:
         """Its best names, best first. One without terms leaves the name to a detail."""
@@ -96,11 +99,13 @@ class _Namer:
         best = np.argsort(-merits, kind="stable")[: min(_WEIGHED, np.count_nonzero(merits))]
         candidates = [Candidate.of(self._terms.texts[t], "machine", counts[t] / size, merits[t]) for t in best[:SHOWN]]
         choices = self._lists(shows[spread_rows(size, _SAMPLE)][:, best].toarray(), best, counts[best] / size, size)
-        if (self._is_general & self._is_subject).any() and not (choices and choices[0].share >= _TRUE):
-            return [_Choice([], 1, 0)], candidates
-        if not choices:
+        if not choices or self._is_foreign[choices[0].terms].all():
             means = mean_scores(self._semantics, self._sample(node))
-            return [_Choice([int(np.where(self._is_subject, means, -np.inf).argmax())], 0, 0)], candidates
+            means[~self._is_subject | self._is_general | self._is_foreign] = -np.inf
+            if not self.kind or means.max() >= _LIKELY:
+                return [_Choice([int(means.argmax())], 0, 0)], candidates
+        if self.kind and not (choices and choices[0].share >= _TRUE):
+            return [_Choice([], 1, 0)], candidates
         return choices, candidates
 
     def _lists(self, shows: np.ndarray, terms: np.ndarray, shares: np.ndarray, size: int) -> list[_Choice]:
@@ -115,7 +120,9 @@ class _Namer:
             added = covered - np.delete(each, place, axis=2).max(axis=2).mean(axis=0)
             merits[is_new[:, 1] & is_new[:, place] & (added < max(_LEAST_PART, 1.2 / size))] = 0
         above = self._terms.above[terms][:, terms].toarray() > np.eye(len(terms))
-        merits[above[lists[:, :, None], lists[:, None, :]].any(axis=(1, 2))] = 0
+        texts, units = np.array([self._terms.texts[term] for term in terms], str), self._terms.units[terms]
+        same = ((units @ units.T > _SYNONYM) | (texts[:, None] == texts)) > np.eye(len(terms))
+        merits[(above | same)[lists[:, :, None], lists[:, None, :]].any(axis=(1, 2))] = 0
         choices: list[_Choice] = []
         for at in np.argsort(-merits, kind="stable")[: np.count_nonzero(merits)].tolist():
             if choices and merits[at] < _SECOND_BEST * choices[0].merit:
@@ -142,9 +149,9 @@ class _Namer:
             term = options[at]
             is_place = terms.is_look[term] and terms.texts[term].split()[0] in _PLACES
             text = (" " if is_place else ", ").join(filter(None, (self.text(head), terms.plurals[term])))
-            if len(text) <= LONGEST and lead[at] > 0:
-                found.append((text, not is_true[term] and (lead[at] < _CLEAR or inside[at] < 1)))
-        return found
+            if len(text) <= LONGEST and lead[at] > 0 and inside[at] >= _POSSIBLE:
+                found.append((text, bool(lead[at] < _CLEAR or not (is_true[term] or inside[at] >= _LIKELY))))
+        return sorted(found, key=lambda detail: detail[1])
 
     def text(self, terms: list[int], longest: int = LONGEST) -> str:
         return ", ".join(self._terms.plurals[term] for term in terms)[:longest].strip()

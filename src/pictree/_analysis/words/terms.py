@@ -9,6 +9,7 @@ from pictree._analysis.words.shipped import everyday_terms, shipped_nonsense, sh
 from pictree._core.space import unit_rows
 from pictree._core.threads import serial_blas
 from pictree._records.semantics import Semantics
+from pictree._records.shape import Shape
 
 _LOOKS, _MEDIA = "look {of a picture}", "medium {of a picture}"  # headings: a drawing of a dog in snow has both
 _HINT = re.compile(r"(?<=\S) \{.*\}$")  # as in "crane {bird}", for the network alone
@@ -23,6 +24,7 @@ _FILLERS = {
 # These priors are in standard scores. People are in so many photographs that captions seldom say so.
 RARE = -0.7
 _PEOPLE = {"person": 1.2, "people": 1.2, "man": 1.2, "woman": 1.2, "child": 0.6}
+_SORT = 400  # terms under a heading such as "vehicle", up to which they are of one sort
 _SYNONYM = 0.55, 0.8  # the likeness to a term over which a text comes to share its prior
 _FAMILIAR, _STRANGE = 0.5, 4.0  # a text less like every term than this has a prior that much lower for each unit
 
@@ -60,6 +62,17 @@ class Terms:
         for term, parent in enumerate(semantics.vocabulary.parent):
             if parent >= 0 and self.priors[term] < 0:
                 self.family[term] = parent if self.priors[parent] >= 0 else self.family[parent]
+        # (terms, depths): the way down to each term, padded with -2
+        self.paths = Shape(np.array([-2, *semantics.vocabulary.parent]) + 1, self.family).paths()[1:, 1:] - 1
+        self._depths = (self.paths >= 0).sum(axis=1) - 1
+        is_sort = (self.above.sum(axis=0)[self.paths] <= _SORT) & (self.paths >= 0)
+        self._sorts = np.where(is_sort.any(axis=1), self.paths[np.arange(len(terms)), is_sort.argmax(axis=1)], -1)
+
+    def are_rivals(self, terms: np.ndarray) -> np.ndarray:
+        """For each pair along the last axis: whether they are things of one sort, and neither is under the other."""
+        one, other = terms[..., :, None], terms[..., None, :]
+        is_under = self.paths[one, self._depths[other]] == other
+        return (self._sorts[one] == self._sorts[other]) & ~is_under & ~np.swapaxes(is_under, -1, -2)
 
     def directions_of(self, vectors: np.ndarray) -> np.ndarray:
         """A text that means nothing fits every picture a little, so a text's leaning to nonsense is turned around."""
