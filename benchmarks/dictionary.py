@@ -1,4 +1,4 @@
-"""The flat dictionary beside SPAMS and scikit-learn; the coding kernel; streaming; and sweeps on Dask."""
+"""The flat dictionary beside SPAMS and scikit-learn; the coding kernel; threads; and streaming."""
 
 import json
 import re
@@ -15,6 +15,7 @@ import numpy as np
 from benchmarks.common import features_of, fresh_process, print_table, timed
 from pictree._core.patches import ArrayPatches, Patches
 from pictree._core.run import Run
+from pictree._core.threads import serial_blas
 
 ATOMS, THREADS, PER_PICTURE, HELD_OUT = 256, 2, 64, 6400
 SKLEARN_BATCHES = 50
@@ -97,26 +98,25 @@ def against_peers(files: dict[str, Path]) -> None:
                 results[name] = np.array([seconds, omp_error(np.array(atoms), held_out)])
                 yield kind, name, *results[name].tolist(), *(results[name] / results["SPAMS"]).tolist(), megabytes
 
-    print_table(
-        ["Patches", "Learner", "Seconds", "ShardState-out error", "Time / SPAMS", "Error / SPAMS", "Peak MB"], rows()
-    )
+    print_table(["Patches", "Learner", "Seconds", "Held-out error", "Time / SPAMS", "Error / SPAMS", "Peak MB"], rows())
 
 
 def sweep_seconds(patches: Patches, run: Run, sweeps: int) -> tuple[float, float, dict[str, np.ndarray]]:
     """The time of the start, the median time of a sweep, and the state at the end if the data are small."""
     from pictree._samplers.dictionary.flat import FlatChain
-    from pictree._samplers.dictionary.sampler import DictionarySettings, PatchSampler
+    from pictree._samplers.dictionary.sampler import PatchSampler
+    from pictree._samplers.dictionary.settings import DictionarySettings
 
-    with PatchSampler(patches, DictionarySettings(ATOMS), 0, run) as sampler:
-        chain = FlatChain(sampler)
+    sampler = PatchSampler(patches, DictionarySettings(ATOMS), 0, run)
+    chain = FlatChain(sampler)
+    with serial_blas():
         start = timed(chain.start)[1]
         seconds = [timed(lambda sweep=sweep: chain.step(sweep))[1] for sweep in range(sweeps)]
-        return start, float(np.median(seconds)), sampler.state() if patches.offsets[-1] < 10**6 else {}
+    return start, float(np.median(seconds)), sampler.state() if patches.offsets[-1] < 10**6 else {}
 
 
 def kernel_rates(values: np.ndarray, state: dict[str, np.ndarray]) -> None:
     """One thread. The kernel's one matrix product, D'r, is 2 P K operations a patch."""
-    from pictree._core.threads import serial_blas
     from pictree._samplers.dictionary.codes import Codes, residuals_of
     from pictree._samplers.dictionary.gibbs import Coder, draw_codes
 
@@ -179,14 +179,9 @@ class Repeated:
 
 
 def sweeps_by_setting(file: Path) -> dict[str, np.ndarray]:
-    from distributed import Client, LocalCluster
-
     values = np.load(file)
     patches = ArrayPatches(values, np.append(np.arange(0, len(values), PER_PICTURE), len(values)))
     results = {f"{jobs} threads": sweep_seconds(patches, Run(jobs=jobs), 5) for jobs in (1, THREADS)}
-    options = {"n_workers": THREADS, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**options) as cluster, Client(cluster) as client:
-        results[f"{THREADS} Dask workers on loopback"] = sweep_seconds(patches, Run(client=client), 5)
     first = results["1 threads"][2]
     rows = []
     for name, (start, sweep, state) in results.items():

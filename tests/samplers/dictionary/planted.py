@@ -3,7 +3,8 @@
 import numpy as np
 
 from pictree._core.patches import ArrayPatches, offsets_of
-from pictree._samplers.dictionary.sampler import DictionarySettings, NodePrior, PatchSampler, Usage
+from pictree._samplers.dictionary.sampler import PatchSampler, SweepInfo
+from pictree._samplers.dictionary.settings import DictionarySettings
 from pictree._samplers.dictionary.usage_prior import draw_usage
 
 
@@ -23,23 +24,14 @@ def pictures_of(values, seed=0):
     return ArrayPatches(values, np.append(offsets[offsets < len(values)], len(values)))
 
 
-def wandering_prior(sampler: PatchSampler, usage: Usage, sweep: int) -> NodePrior:
-    """Five nodes, and paths whose greatest length changes from sweep to sweep."""
-    rng = np.random.default_rng(sweep)
-    pictures, depth = len(usage.patches), 2 + sweep % 2
-    on, total = np.tile(usage.counts.sum(axis=0), (5, 1)), np.full(5, usage.patches.sum())
-    paths = np.where(
-        np.arange(depth) <= rng.integers(depth, size=(pictures, 1)), rng.integers(5, size=(pictures, depth)), -1
-    )
-    return NodePrior(
-        *draw_usage(on, total, sampler.settings, rng), paths, np.log(rng.dirichlet(np.ones(depth), pictures))
-    )
-
-
-def run_sweeps(sampler: PatchSampler, usage: Usage, sweeps: range) -> Usage:
+def run_sweeps(sampler: PatchSampler, info: SweepInfo, sweeps: range) -> SweepInfo:
+    """Under five nodes, among which the patches wander."""
+    count = sampler.patches.offsets[-1]
     for sweep in sweeps:
-        usage = sampler.sweep(sweep, wandering_prior(sampler, usage, sweep))
-    return usage
+        rng = np.random.default_rng(sweep)
+        log_on, log_off = draw_usage(np.tile(info.used, (5, 1)), np.full(5, count), sampler.settings, rng)
+        info = sampler.sweep(sweep, log_on - log_off, rng.integers(5, size=count))
+    return info
 
 
 def assert_same_bits(one: dict, other: dict) -> None:

@@ -1,6 +1,10 @@
+import pickle
+import threading
+
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.datasets import load_digits
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -105,3 +109,10 @@ def test_encode_gives_least_squares_weights_for_atoms_of_any_length():
     for code, patch in zip(codes, patches, strict=True):
         assert np.count_nonzero(code) == 4
         np.testing.assert_allclose(code[code > 0], np.linalg.lstsq(atoms[code > 0].T, patch)[0], rtol=1e-3)
+
+
+def test_a_client_that_cannot_be_copied_survives_cloning_and_stays_out_of_pickles():
+    client, rows = threading.Lock(), planted(count=50)[2]
+    twin = clone(BetaProcessDictionaryLearning(4, max_iter=1, warm_up_batches=0, client=client))
+    assert twin.client is client
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(twin.fit(rows))).components_, twin.components_)

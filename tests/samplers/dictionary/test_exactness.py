@@ -13,7 +13,8 @@ from pictree._samplers.dictionary import flat, gibbs, sampler
 from pictree._samplers.dictionary.codes import Codes, Moments, residuals_of
 from pictree._samplers.dictionary.conditionals import draw_atoms, draw_precision
 from pictree._samplers.dictionary.normals import positive_normal
-from pictree._samplers.dictionary.sampler import DictionarySettings, PatchSampler
+from pictree._samplers.dictionary.sampler import PatchSampler
+from pictree._samplers.dictionary.settings import DictionarySettings
 from pictree._samplers.dictionary.usage_prior import draw_usage
 from pictree._samplers.streams import open_stream
 from tests.exactness import AGREES, DIFFERS, frequency_gap, geweke, moment_gap
@@ -113,28 +114,6 @@ def test_positive_normal_draws(mean):
     draws = np.array([positive_normal(stream, mean) for _ in range(40_000)])
     assert quantile_gap(stats.truncnorm.cdf(draws, -mean, np.inf, loc=mean)).sigmas < AGREES
     assert quantile_gap(stats.truncnorm.cdf(draws, -mean / 1.1, np.inf, loc=mean, scale=1.1)).sigmas > DIFFERS
-
-
-# Levels.
-
-
-def level_gap(forget_unused_atoms):
-    usage = np.array([[0.5, 0.1, 0.3], [0.2, 0.6, 0.7], [0.9, 0.9, 0.9], [0.4, 0.5, 0.05]])
-    code, path, mix, count = np.array([1, 1, 0]), [0, 3, 1], np.array([0.5, 0.2, 0.25, 0.05]), 20_000
-    codes, levels = as_codes(np.tile(code, (count, 1))), np.empty(count, np.uint8)
-    log_none = np.log1p(-usage).sum(axis=1) * (not forget_unused_atoms)
-    prior = np.array([[*path, -1]], np.int32), np.log(mix)[None], special.logit(usage), log_none
-    gibbs.draw_levels(codes.starts, codes.atoms, np.array([0, count]), *prior, 5, 0, levels)
-    chances = [mix[level] * np.where(code, usage[node], 1 - usage[node]).prod() for level, node in enumerate(path)]
-    return frequency_gap(levels.tolist(), dict(enumerate(np.log(chances))))
-
-
-def test_levels_follow_the_enumerated_posterior():
-    assert level_gap(forget_unused_atoms=False).sigmas < AGREES
-
-
-def test_control_levels_that_ignore_unused_atoms_are_caught():
-    assert level_gap(forget_unused_atoms=True).sigmas > DIFFERS
 
 
 # The whole dictionary.
@@ -262,17 +241,17 @@ def flat_gap(sweeps):
             "data": math.log(np.square(state["data"]).sum()),
         }
 
-    with PatchSampler(patches, settings, 0, Run(jobs=1)) as patch_sampler:
-        chain = flat.FlatChain(patch_sampler)
+    patch_sampler = PatchSampler(patches, settings, 0, Run(jobs=1))
+    chain = flat.FlatChain(patch_sampler)
 
-        def step(state, sweep, rng):
-            patches.values[:] = state["data"]
-            if sweep == 0:
-                chain.restore(state)
-            chain.step(sweep)
-            return with_data(chain.state(), rng)
+    def step(state, sweep, rng):
+        patches.values[:] = state["data"]
+        if sweep == 0:
+            chain.restore(state)
+        chain.step(sweep)
+        return with_data(chain.state(), rng)
 
-        return geweke(draw, step, measure, sweeps)
+    return geweke(draw, step, measure, sweeps)
 
 
 def test_geweke_of_the_flat_sampler():

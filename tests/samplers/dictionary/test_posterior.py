@@ -8,7 +8,7 @@ from pictree import BetaProcessDictionaryLearning
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
 from pictree._samplers.dictionary import masked
-from pictree._samplers.dictionary.sampler import DictionarySettings, NodePrior
+from pictree._samplers.dictionary.settings import DictionarySettings
 from tests.exactness import AGREES, DIFFERS, geweke
 from tests.samplers.dictionary.planted import planted
 
@@ -35,10 +35,7 @@ def test_atoms_noise_and_missing_entries_are_found_through_a_mask():
 def geweke_with_a_mask(sweeps):
     missing, usage = np.array([[0, 1, 1], [0, 0, 1], [1, 0, 0], [1, 1, 1]], bool), np.array([[0.3, 0.6]])
     settings = DictionarySettings(2, 0.0, 1, 1, 6.0, 3.0, 6.0, 6.0, None, mean_square=1.0)
-    prior, patches = (
-        NodePrior(np.log(usage), np.log1p(-usage), np.zeros((1, 1))),
-        ArrayPatches(np.zeros((4, 3)), np.array([0, 4])),
-    )
+    patches = ArrayPatches(np.zeros((4, 3)), np.array([0, 4]))
     sampler = masked.MaskedSampler(patches, missing, settings, 0, Run(jobs=1))
 
     def with_rows(codes, atoms, noise, weight, rng):
@@ -55,7 +52,7 @@ def geweke_with_a_mask(sweeps):
             codes = sparse.csr_array(state[0])
             arrays = {"code_indptr": codes.indptr, "code_indices": codes.indices, "code_data": codes.data}
             sampler.restore(arrays | {"atoms": state[1], "noise_precision": state[2], "weight_precision": state[3]})
-        sampler.sweep(sweep, prior)
+        sampler.sweep(sweep, np.log(usage / (1 - usage)), np.zeros(4, int))
         return with_rows(sampler.codes().toarray(), sampler.atoms, 1 / sampler.noise, 1 / sampler.weight_variance, rng)
 
     def measure(state):

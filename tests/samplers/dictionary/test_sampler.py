@@ -7,16 +7,17 @@ from scipy import stats
 from pictree._core.errors import PictreeError
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
-from pictree._samplers.dictionary.sampler import DictionarySettings, NodePrior, PatchSampler
+from pictree._samplers.dictionary.sampler import PatchSampler
+from pictree._samplers.dictionary.settings import DictionarySettings
 from pictree._samplers.dictionary.shards import cut
-from tests.samplers.dictionary.planted import QUICK, assert_same_bits, pictures_of, planted, run_sweeps, wandering_prior
+from tests.samplers.dictionary.planted import QUICK, assert_same_bits, pictures_of, planted, run_sweeps
 
 PATCHES = pictures_of(planted(count=7000)[2])
 
 
 def fitted(patches=PATCHES, settings=QUICK, seed=0, jobs=1, sweeps=3):
-    with PatchSampler(patches, settings, seed, Run(jobs=jobs)) as sampler:
-        return sampler, run_sweeps(sampler, sampler.start(), range(sweeps))
+    sampler = PatchSampler(patches, settings, seed, Run(jobs=jobs))
+    return sampler, run_sweeps(sampler, sampler.start(), range(sweeps))
 
 
 def test_one_seed_gives_one_result_on_any_number_of_threads():
@@ -31,24 +32,16 @@ def test_a_restored_sampler_goes_on_as_the_first_would():
         ArrayPatches(PATCHES.values * np.float32(37.3), PATCHES.offsets), replace(QUICK, atoms_per_patch=1)
     )
     assert first.state()["raised_floor"] > 0
-    with first, PatchSampler(first.patches, first.settings, 0, Run(jobs=2)) as second:
-        second.restore(first.state())
-        for sampler in (first, second):
-            run_sweeps(sampler, usage, range(3, 5))
+    second = PatchSampler(first.patches, first.settings, 0, Run(jobs=2))
+    second.restore(first.state())
+    for sampler in (first, second):
+        run_sweeps(sampler, usage, range(3, 5))
     assert_same_bits(first.state(), second.state())
 
 
-def test_usage_sums_up_the_codes():
-    sampler, usage = fitted(sweeps=2)
-    codes, levels = sampler.codes().toarray(), sampler.levels()
-    pictures, depth = usage.patches.shape
-    picture = np.repeat(np.arange(pictures), np.diff(PATCHES.offsets))
-    counts = np.zeros((pictures * depth, QUICK.n_atoms))
-    np.add.at(counts, picture * depth + levels, codes > 0)
-    assert set(levels) == {0, 1, 2}
-    np.testing.assert_array_equal(usage.counts.toarray(), counts)
-    np.testing.assert_array_equal(usage.patches.ravel(), np.bincount(picture * depth + levels, minlength=len(counts)))
-    assert usage.atoms_in_use == codes.any(axis=0).sum()
+def test_a_sweep_counts_the_uses_of_each_atom():
+    sampler, info = fitted(sweeps=2)
+    np.testing.assert_array_equal(info.used, (sampler.codes() > 0).sum(axis=0))
 
 
 def test_the_log_likelihood_is_in_the_units_of_the_data():
@@ -58,27 +51,19 @@ def test_the_log_likelihood_is_in_the_units_of_the_data():
     assert usage.log_likelihood == pytest.approx(expected, rel=1e-5)
 
 
-def test_each_patch_takes_the_prior_of_the_node_at_its_given_level():
-    with PatchSampler(PATCHES, QUICK, 0, Run(jobs=1)) as sampler:
-        pictures = len(sampler.start().patches)
-        rng = np.random.default_rng(0)
-        allowed = np.arange(QUICK.n_atoms) % 4 == np.arange(4)[:, None]
-        paths, levels = rng.integers(4, size=(pictures, 2)), rng.integers(2, size=len(PATCHES.values))
-        log_on = np.where(allowed, np.log(0.5), -np.inf)
-        sampler.sweep(0, NodePrior(log_on, np.log1p(-np.exp(log_on)), paths, levels=levels))
-    nodes = paths[np.repeat(np.arange(pictures), np.diff(PATCHES.offsets)), levels]
+def test_each_patch_takes_the_prior_of_its_node():
+    sampler, nodes = fitted(sweeps=0)[0], np.random.default_rng(0).integers(4, size=len(PATCHES.values))
+    allowed = np.arange(QUICK.n_atoms) % 4 == np.arange(4)[:, None]
+    sampler.sweep(0, np.where(allowed, 0.0, -np.inf), nodes)
     rows, atoms = sampler.codes().nonzero()
     assert len(rows) > 1000 and allowed[nodes[rows], atoms].all()
-    np.testing.assert_array_equal(sampler.levels(), levels)
 
 
 def test_a_prior_that_does_not_fit_is_refused_before_a_kernel_sees_it():
-    sampler, usage = fitted(sweeps=0)
-    prior = wandering_prior(sampler, usage, 0)
-    with pytest.raises(ValueError, match="shapes"):
-        sampler.sweep(0, replace(prior, paths=prior.paths + 5))
-    with pytest.raises(ValueError, match="beyond the end"):
-        sampler.sweep(0, replace(prior, log_mix=None, levels=np.ones(len(PATCHES.values))))
+    sampler, nodes = fitted(sweeps=0)[0], np.zeros(len(PATCHES.values), int)
+    for wrong in (nodes + 1, nodes - 1, nodes[1:]):
+        with pytest.raises(ValueError, match="shapes"):
+            sampler.sweep(0, np.zeros((1, QUICK.n_atoms)), wrong)
     with pytest.raises(PictreeError, match="does not belong"):
         PatchSampler(pictures_of(PATCHES.values[:50]), QUICK, 0, Run()).restore(sampler.state())
 
@@ -100,7 +85,7 @@ def test_atoms_per_patch_keeps_the_codes_of_dense_data_sparse():
     rng = np.random.default_rng(0)
     dense = (rng.standard_normal((3000, 30)) * 0.85 ** np.arange(30)).astype(np.float32)
     limited, free = (
-        fitted(pictures_of(dense), DictionarySettings(40, atoms_per_patch=limit, warm_up_batches=50))[0]
+        fitted(pictures_of(dense), DictionarySettings(40, atoms_per_patch=limit, warm_up_batches=50), sweeps=6)[0]
         for limit in (2, None)
     )
     assert 1.5 < limited.codes().nnz / len(dense) < 3.5 < 5 < free.codes().nnz / len(dense)

@@ -11,7 +11,8 @@ from pictree import PictreeError
 from pictree._core.patches import ArrayPatches, offsets_of
 from pictree._core.run import Run
 from pictree._records.shape import Shape
-from pictree._samplers.dictionary.sampler import DictionarySettings, PatchSampler
+from pictree._samplers.dictionary.sampler import PatchSampler
+from pictree._samplers.dictionary.settings import DictionarySettings
 from pictree._samplers.nested.chain import Problem, PublishedChain
 from pictree._samplers.nested.fit import fit_nested
 from pictree._samplers.nested.gathering import gather_siblings
@@ -114,14 +115,14 @@ def test_resumes_bit_for_bit(moves, stop):
     data, settings, run = Planted(40), replace(SHORT, moves=moves), Run(jobs=1)
 
     def go_on(state, sweeps):
-        with PatchSampler(data.patches, DICTIONARY, 0, run) as sampler:
-            chain = PublishedChain(sampler, problem_of(data), settings)
-            chain.start() if state is None else chain.restore(state)
-            return (
-                [chain.step(sweep) for sweep in sweeps],
-                chain.state(),
-                consensus(chain.groups)[0] if chain.groups else (),
-            )
+        sampler = PatchSampler(data.patches, DICTIONARY, 0, run)
+        chain = PublishedChain(sampler, problem_of(data), settings)
+        chain.start() if state is None else chain.restore(state)
+        return (
+            [chain.step(sweep) for sweep in sweeps],
+            chain.state(),
+            consensus(chain.groups)[0] if chain.groups else (),
+        )
 
     rows, state, summary = go_on(None, range(6))
     early, saved, _ = go_on(None, range(stop))

@@ -1,7 +1,7 @@
 """The whole sampler: dictionary, words, births, deaths, unbounded depth, alpha and gamma."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -10,7 +10,8 @@ from scipy import sparse
 
 from pictree._core.patches import ArrayPatches, offsets_of
 from pictree._core.run import Run
-from pictree._samplers.dictionary.sampler import DictionarySettings, PatchSampler
+from pictree._samplers.dictionary.sampler import PatchSampler
+from pictree._samplers.dictionary.settings import DictionarySettings
 from pictree._samplers.nested import block
 from pictree._samplers.nested.chain import Problem, PublishedChain
 from pictree._samplers.nested.settings import PublishedSettings
@@ -111,27 +112,27 @@ def geweke_gap(moves, sweeps, burn_in=0, counted=0):
     settings = PublishedSettings(
         sweeps=sweeps, burn_in=burn_in, thin=sweeps, moves=moves, alpha_prior=ALPHA, gamma_prior=GAMMA
     )
-    with PatchSampler(patches, DICTIONARY, 0, run) as sampler:
-        nothing = np.zeros((len(SIZES), 0))
-        chain = PublishedChain(sampler, Problem(patches, nothing, nothing, None, None), settings)
-        codes, tree = sparse.csr_array(world.codes), chain.tree
-        sampler.restore(
-            {"code_indptr": codes.indptr, "code_indices": codes.indices, "code_data": codes.data, "atoms": world.atoms}
-            | {"noise_precision": world.noise_precision, "weight_precision": world.weight_precision}
-        )
-        tree.places, tree.levels = padded(world.paths), world.levels.astype(np.uint8)
-        tree.alpha, tree.gamma = world.alpha, world.gamma
-        for sweep in range(sweeps):
-            patches.values[:] = world.patches
-            tree.observe_words([(sparse.csr_array(world.words), ETA)])
-            chain.step(sweep)
-            state = sampler.state()
-            codes = np.zeros_like(world.codes)
-            patch = np.repeat(np.arange(len(codes)), np.diff(state["code_indptr"]))
-            codes[patch, state["code_indices"]] = state["code_data"]
-            dictionary = codes, state["atoms"], state["noise_precision"], state["weight_precision"]
-            world = World(unpadded(tree.places), tree.levels.copy(), tree.alpha, tree.gamma, *dictionary)
-            rows.append(measure(world.draw_data(rng)))
+    sampler = PatchSampler(patches, DICTIONARY, 0, run)
+    nothing = np.zeros((len(SIZES), 0))
+    chain = PublishedChain(sampler, Problem(patches, nothing, nothing, None, None), settings)
+    codes, tree = sparse.csr_array(world.codes), chain.tree
+    sampler.restore(
+        {"code_indptr": codes.indptr, "code_indices": codes.indices, "code_data": codes.data, "atoms": world.atoms}
+        | {"noise_precision": world.noise_precision, "weight_precision": world.weight_precision}
+    )
+    tree.places, tree.levels = padded(world.paths), world.levels.astype(np.uint8)
+    tree.alpha, tree.gamma = world.alpha, world.gamma
+    for sweep in range(sweeps):
+        patches.values[:] = world.patches
+        tree.observe_words([(sparse.csr_array(world.words), ETA)])
+        chain.step(sweep)
+        state = sampler.state()
+        codes = np.zeros_like(world.codes)
+        patch = np.repeat(np.arange(len(codes)), np.diff(state["code_indptr"]))
+        codes[patch, state["code_indices"]] = state["code_data"]
+        dictionary = codes, state["atoms"], state["noise_precision"], state["weight_precision"]
+        world = World(unpadded(tree.places), tree.levels.copy(), tree.alpha, tree.gamma, *dictionary)
+        rows.append(measure(world.draw_data(rng)))
     expected = independent()
     if moves == "mixing":  # its children have no order
         expected = [{name: value for name, value in row.items() if name != "highest place"} for row in expected]
@@ -156,7 +157,5 @@ def test_control_concentration_that_counts_two_sticks_too_many(monkeypatch):
 
 def test_control_codes_that_all_take_the_roots_prior(monkeypatch):
     right = PatchSampler.sweep
-    monkeypatch.setattr(
-        PatchSampler, "sweep", lambda self, sweep, prior: right(self, sweep, replace(prior, levels=0 * prior.levels))
-    )
+    monkeypatch.setattr(PatchSampler, "sweep", lambda self, sweep, odds, nodes: right(self, sweep, odds, 0 * nodes))
     assert geweke_gap("printed", 800).sigmas > DIFFERS

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from pictree._samplers.jit import kernel, kernel_with
+from pictree._samplers.jit import kernel_with
 
 
 class Codes(NamedTuple):
@@ -129,46 +129,3 @@ def accumulate(
             for other in range(starts[patch], entry + 1):
                 code_code[atom, atoms[other]] += np.float64(weight) * weights[other]
     return squared_error
-
-
-class Tally(NamedTuple):
-    """The codes of some pictures, summed by picture and level."""
-
-    counts: Codes  # a row per picture and level, whose "weights" are int32 numbers of patches
-    patches: np.ndarray  # (pictures, L) int64
-
-    @classmethod
-    def of(cls, codes: Codes, levels: np.ndarray, offsets: np.ndarray, depth: int, n_atoms: int) -> Tally:
-        pictures, entries = len(offsets) - 1, len(codes.atoms) + 1
-        counts = Codes(np.zeros(pictures * depth + 1, np.int64), np.empty(entries, np.uint16), np.empty(entries, "i4"))
-        patches = np.zeros((pictures, depth), np.int64)
-        _tally(codes.starts, codes.atoms, levels, offsets, *counts, patches, n_atoms)
-        return cls(counts.trimmed(), patches)
-
-
-@kernel
-def _tally(
-    starts: np.ndarray,
-    atoms: np.ndarray,
-    levels: np.ndarray,
-    offsets: np.ndarray,
-    count_starts: np.ndarray,
-    count_atoms: np.ndarray,
-    counts: np.ndarray,
-    patches: np.ndarray,
-    n_atoms: int,
-) -> None:
-    depth = patches.shape[1]
-    dense = np.zeros((depth, n_atoms), np.int32)
-    filled = np.uint64(0)
-    for picture in range(len(patches)):
-        for patch in range(offsets[picture], offsets[picture + 1]):
-            patches[picture, levels[patch]] += 1
-            for entry in range(starts[patch], starts[patch + 1]):
-                dense[levels[patch], atoms[entry]] += 1
-        for level in range(depth):
-            for atom in range(n_atoms if patches[picture, level] else 0):
-                count_atoms[filled], counts[filled] = atom, dense[level, atom]  # kept only if not 0, with no branch
-                filled += np.uint64(dense[level, atom] > 0)
-                dense[level, atom] = 0
-            count_starts[picture * depth + level + 1] = filled

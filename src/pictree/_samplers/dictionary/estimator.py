@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -14,7 +13,6 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
 from pictree._core.checks import whole_number
-from pictree._core.cluster import connect
 from pictree._core.errors import PictreeError
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run, count_jobs
@@ -22,7 +20,7 @@ from pictree._core.threads import serial_blas
 from pictree._samplers.dictionary.encode import encode, matching_noise
 from pictree._samplers.dictionary.fitted import FittedDictionary, by_blocks
 from pictree._samplers.dictionary.flat import fit_flat
-from pictree._samplers.dictionary.sampler import DictionarySettings
+from pictree._samplers.dictionary.settings import DictionarySettings
 from pictree._samplers.dictionary.usage_prior import beta_parameters
 from pictree._samplers.posterior_data import FLOATS, fingerprint, rows_and_mask
 from pictree._samplers.posterior_export import for_arviz
@@ -63,11 +61,11 @@ class BetaProcessDictionaryLearning(ClassNamePrefixFeaturesOutMixin, Transformer
     warm_start : bool, default=False
         Whether `fit` goes on from the last fit: with its chains on the same rows, else from its atoms.
     random_state : int, RandomState, Generator or None, default=None
-        One seed gives one result, whatever `n_jobs` and `client` are.
+        One seed gives one result, whatever `n_jobs` is.
     n_jobs : int or None, default=None
         Threads; all cores by default.
     client : dask.distributed.Client, str or None, default=None
-        A Dask client, or a scheduler's address, on which to run the sweeps.
+        Not used: the sweeps run on this machine's threads, which is faster than on Dask workers.
 
     Attributes
     ----------
@@ -145,10 +143,8 @@ class BetaProcessDictionaryLearning(ClassNamePrefixFeaturesOutMixin, Transformer
             earlier = (
                 self._states if same else [{"atoms": self.components_[: max(self.n_components_, 1)]}] * len(earlier)
             )
-        with ExitStack() as stack:
-            client = stack.enter_context(connect(self.client)) if isinstance(self.client, str) else self.client
-            run = Run(jobs=count_jobs(self.n_jobs), client=client)
-            fit = fit_flat(patches, missing, settings, self._burn_in, kept, earlier, seed_from(self.random_state), run)
+        run = Run(jobs=count_jobs(self.n_jobs))
+        fit = fit_flat(patches, missing, settings, self._burn_in, kept, earlier, seed_from(self.random_state), run)
 
         self._identity, self._states, self._dictionary = identity, fit.states, fit.dictionary
         self.components_, self.usage_ = fit.atoms.astype(X.dtype), fit.usage

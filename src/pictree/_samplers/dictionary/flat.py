@@ -1,19 +1,18 @@
 """The sampler of the flat dictionary: the patch sampler under a tree of one node."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import betaln
 
-from pictree._core.errors import PictreeError
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
 from pictree._samplers.dictionary.fitted import FittedDictionary
 from pictree._samplers.dictionary.masked import MaskedSampler
-from pictree._samplers.dictionary.sampler import DictionarySettings, NodePrior, PatchSampler
+from pictree._samplers.dictionary.sampler import PatchSampler
 from pictree._samplers.dictionary.scales import move_scales
+from pictree._samplers.dictionary.settings import DictionarySettings
 from pictree._samplers.dictionary.usage_prior import beta_parameters, draw_usage
 from pictree._samplers.driver import Trace
 from pictree._samplers.parallel_chains import best_chain, chain_seeds, drive_chains, share_of
@@ -37,7 +36,7 @@ class FlatChain:
         self.draws: list[FittedDictionary] = []
         self._sweeps_before = int(self.earlier.get("sweeps_done", 0))
         self._patches = int(sampler.patches.offsets[-1])
-        self._paths = np.zeros((len(sampler.patches.offsets) - 1, 1), np.int32)
+        self._nodes = np.zeros(self._patches, np.int32)
         self._used = np.zeros(len(sampler.atoms), np.int64)
         self._atom_sums = np.zeros(sampler.atoms.shape)
 
@@ -46,7 +45,7 @@ class FlatChain:
             self.restore(self.earlier)
             self._atom_sums[:] = 0.0
         else:
-            self._used = self.sampler.start(self.earlier.get("atoms")).counts.sum(axis=0)
+            self._used = self.sampler.start(self.earlier.get("atoms")).used
 
     def step(self, sweep: int) -> dict[str, float]:
         sampler, number = self.sampler, self._sweeps_before + sweep
@@ -54,20 +53,20 @@ class FlatChain:
         log_on, log_off = draw_usage(self._used[None], np.array([self._patches]), sampler.settings, rng)
         if sampler.settings.atoms_per_patch is None:  # whoever sets it wants atoms quickly, not the posterior
             move_scales(sampler, rng)
-        usage = sampler.sweep(number, NodePrior(log_on, log_off, self._paths))
-        self._used = usage.counts.sum(axis=0)
+        info = sampler.sweep(number, log_on - log_off, self._nodes)
+        self._used = info.used
         if sweep >= self.burn_in:
             self._atom_sums += self._used[:, None] * sampler.atoms.astype(np.float64)
         if sweep in self.kept:
-            self.draws.append(FittedDictionary(sampler.atoms, np.exp(log_on[0]), usage.noise, sampler.weight_variance))
+            self.draws.append(FittedDictionary(sampler.atoms, np.exp(log_on[0]), info.noise, sampler.weight_variance))
         a, b = beta_parameters(sampler.settings)
         log_uses = np.sum(betaln(a + self._used, b + self._patches - self._used) - betaln(a, b))
         return {
-            "log_likelihood": usage.log_likelihood,
-            "log_joint": usage.log_likelihood + usage.log_prior + log_uses,
+            "log_likelihood": info.log_likelihood,
+            "log_joint": info.log_likelihood + info.log_prior + log_uses,
             "nodes": 1,
-            "atoms": usage.atoms_in_use,
-            "noise": usage.noise,
+            "atoms": info.atoms_in_use,
+            "noise": info.noise,
             "atoms_per_patch": self._used.sum() / self._patches,
         }
 
@@ -113,17 +112,12 @@ def fit_flat(
 ) -> FlatFit:
     """Run a chain for each of the `earlier` states, which may be empty, until the last of the `kept` sweeps."""
     masked, sweeps, chains = missing.any(), kept[-1] + 1, []
-    if masked and run.client is not None:
-        raise PictreeError("Rows with missing entries cannot be fitted on a cluster. Leave out the client.")
-    with ExitStack() as samplers:
-        for state, chain_seed in zip(earlier, chain_seeds(seed, len(earlier)), strict=True):
-            common = settings, chain_seed, share_of(run, len(earlier))
-            sampler = MaskedSampler(patches, missing, *common) if masked else PatchSampler(patches, *common)
-            chains.append(FlatChain(samplers.enter_context(sampler), burn_in, kept, state))
-        traces = drive_chains(chains, sweeps, run, "dictionary", "Sampling the dictionary")
-        states = [
-            each.state() | {"sweeps_done": each.earlier.get("sweeps_done", np.array(0)) + sweeps} for each in chains
-        ]
+    for state, chain_seed in zip(earlier, chain_seeds(seed, len(earlier)), strict=True):
+        common = settings, chain_seed, share_of(run, len(earlier))
+        sampler = MaskedSampler(patches, missing, *common) if masked else PatchSampler(patches, *common)
+        chains.append(FlatChain(sampler, burn_in, kept, state))
+    traces = drive_chains(chains, sweeps, run, "dictionary", "Sampling the dictionary")
+    states = [each.state() | {"sweeps_done": each.earlier.get("sweeps_done", np.array(0)) + sweeps} for each in chains]
     best, trace = best_chain(traces, burn_in)
     chain, (atoms, usage) = chains[best], chains[best].summary()
     in_use, rows = usage > 0, len(missing)

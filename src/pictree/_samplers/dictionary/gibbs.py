@@ -1,4 +1,4 @@
-"""The per-patch Gibbs moves: which level explains a patch, and which atoms it uses with what weights."""
+"""The Gibbs move of a patch: which atoms it uses, and with what weights."""
 
 import math
 from typing import NamedTuple
@@ -147,44 +147,3 @@ def is_on(draw: float, log_odds: float, t: float) -> bool:
     if t > 0.0 and not allowed <= draw < 2.0 * allowed:  # 2 Phi(t) is between 1 and 2
         return draw < allowed
     return draw < allowed * math.erfc(-t / math.sqrt(2.0))
-
-
-@kernel
-def draw_levels(
-    starts: np.ndarray,
-    atoms: np.ndarray,
-    offsets: np.ndarray,
-    paths: np.ndarray,
-    log_mix: np.ndarray,
-    logits: np.ndarray,
-    log_none: np.ndarray,
-    key: int,
-    first: int,
-    levels: np.ndarray,
-) -> None:
-    """Draw each patch's level given its code. `log_none` (nodes,) is the log chance of using no atom at a node."""
-    stream = open_stream(key, first)
-    shares = np.empty(paths.shape[1])
-    for picture in range(len(paths)):
-        depth = 1
-        while depth < paths.shape[1] and paths[picture, depth] >= 0:
-            depth += 1
-        for patch in range(offsets[picture], offsets[picture + 1]):
-            top = -math.inf
-            for level in range(depth):
-                node = paths[picture, level]
-                share = log_mix[picture, level] + log_none[node]
-                for entry in range(starts[patch], starts[patch + 1]):
-                    share += logits[node, atoms[entry]]
-                shares[level], top = share, max(top, share)
-            total = 0.0
-            for level in range(depth):
-                if shares[level] > top - 40.0:
-                    total += math.exp(shares[level] - top)
-                shares[level] = total
-            restart(stream, key, first + patch)
-            point = uniform(stream) * total
-            chosen = 0
-            for level in range(depth - 1):
-                chosen += shares[level] < point
-            levels[patch] = chosen

@@ -1,12 +1,10 @@
 """The block of the model "codes, atoms and precisions given the tree"."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -14,47 +12,36 @@ from scipy import sparse
 from pictree._core.errors import PictreeError
 from pictree._core.patches import Patches
 from pictree._core.run import Run
-from pictree._core.threads import serial_blas
+from pictree._core.threads import in_order
 from pictree._samplers.dictionary import shards
-from pictree._samplers.dictionary.codes import Codes, Moments, Tally, stack
+from pictree._samplers.dictionary.codes import Codes, Moments, residuals_of, stack
 from pictree._samplers.dictionary.conditionals import draw_atoms, draw_precision
-from pictree._samplers.dictionary.gibbs import Coder
-from pictree._samplers.dictionary.remote import RemoteShards
+from pictree._samplers.dictionary.gibbs import Coder, draw_codes
+from pictree._samplers.dictionary.pursuit import pursue
 from pictree._samplers.dictionary.settings import DictionarySettings
 from pictree._samplers.dictionary.warm_up import warm_up
 from pictree._samplers.streams import generator
 
-__all__ = ["DictionarySettings", "NodePrior", "PatchSampler", "Usage"]
+T = TypeVar("T")
 
 _POOL_VALUES = 2**24  # the warm-up draws its batches from a sample of patches that holds at most this many numbers
 _NEVER = -1e9  # stands in for the log of 0, so that differences of logs stay finite
 
 
 @dataclass(frozen=True)
-class NodePrior:
-    """The tree as the patches see it. With neither `log_mix` nor `levels`, patches keep the levels they have."""
-
-    log_on: np.ndarray  # (nodes, K) log pi
-    log_off: np.ndarray  # (nodes, K) log(1 - pi)
-    paths: np.ndarray  # (pictures, L) nodes, root first, padded with -1
-    log_mix: np.ndarray | None = None  # (pictures, L): each patch's level is first redrawn, given its code
-    levels: np.ndarray | None = None  # (patches,): taken as given
-
-
-@dataclass(frozen=True)
-class Usage:
-    """The patches as the tree sees them."""
-
-    counts: sparse.csr_array  # (pictures * L, K) int32: patches of that picture and level that use the atom
-    patches: np.ndarray  # (pictures, L) int64
+class SweepInfo:
+    used: np.ndarray  # (K,) how many patches use each atom
     log_likelihood: float  # of the patches, given the codes, atoms and noise
     log_prior: float  # of the atoms, the weights in use and both precisions, up to a constant
     noise: float  # variance
-    atoms_in_use: int
+
+    @property
+    def atoms_in_use(self) -> int:
+        return int(np.count_nonzero(self.used))
 
 
 class PatchSampler:
-    """Holds the codes, the atoms and both precisions, and redraws them given a `NodePrior`.
+    """Holds the codes, the atoms and both precisions, and redraws them given each patch's node.
 
     Inside, patches are scaled by a power of two to a mean square near 1. What goes in or out is in the data's units.
     """
@@ -62,30 +49,17 @@ class PatchSampler:
     def __init__(self, patches: Patches, settings: DictionarySettings, seed: int, run: Run) -> None:
         self.patches, self.settings, self.seed, self.run = patches, settings, seed, run
         self.atoms = np.zeros((settings.n_atoms, patches.dim), np.float32)
+        self._codes = Codes.room(patches.offsets[-1], 0)
         self._noise_precision = self._weight_precision = 1.0
         self._raised_floor = 0.0
         self._values = int(patches.offsets[-1]) * patches.dim  # how many numbers are observed
-        self._cuts = shards.cut(patches.offsets)
-        self._exits = ExitStack()
-        self._shards: shards.Shards
-        if run.client is None:
-            self._shards = shards.LocalShards(patches, self._cuts, run.jobs)
-        else:
-            self._shards = RemoteShards(patches, self._cuts, run.client)
-
-    def __enter__(self) -> PatchSampler:
-        self._exits.enter_context(serial_blas())
-        self._exits.callback(self._shards.close)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._exits.close()
+        self._shards = shards.cut(patches.offsets)
 
     @cached_property
     def mean_square(self) -> float:
         if self.settings.mean_square is not None:
             return self.settings.mean_square
-        total = sum(self._shards.apply(shards.sum_squares, None))
+        total = sum(self._by_shard(lambda _, values: float(np.einsum("ij,ij->", values, values, dtype=np.float64))))
         if not math.isfinite(total):
             raise PictreeError("The patches hold NaN or infinite values.")
         return total / self._values or 1.0
@@ -112,8 +86,8 @@ class PatchSampler:
     def _floor(self) -> float:
         return max(self.settings.noise_floor * self._unit, self._raised_floor)
 
-    def start(self, atoms: np.ndarray | None = None) -> Usage:
-        """Learn a dictionary on small batches, from `atoms` if given, and code every patch greedily, at level 0."""
+    def start(self, atoms: np.ndarray | None = None) -> SweepInfo:
+        """Learn a dictionary on small batches, from `atoms` if given, and code every patch greedily."""
         rng = generator(self.seed, "dictionary start")
         self._raised_floor = 0.0
         with self.run.progress.task("Learning atoms", self.settings.warm_up_batches) as advance:
@@ -121,25 +95,35 @@ class PatchSampler:
         spare = rng.standard_normal((self.settings.n_atoms - len(found.atoms), self.patches.dim))
         self.atoms = np.concatenate([found.atoms, spare / math.sqrt(self.patches.dim)], dtype=np.float32)
         self._raised_floor = found.floor
-        greedy = shards.Greedy(np.float32(self._scale), self.atoms, len(found.atoms), found.price)
-        return self._absorb(self._shards.apply(shards.first_codes, greedy), rng, atoms=False)
+        gram = found.atoms @ found.atoms.T
+        total = self._code_all(lambda patches, _: pursue(patches @ found.atoms.T, gram, found.price)[0])
+        return self._draw_precisions(total, rng)
 
-    def sweep(self, sweep: int, prior: NodePrior) -> Usage:
-        """Redraw the levels if asked, then the codes, the precisions and the atoms."""
+    def sweep(self, sweep: int, logits: np.ndarray, nodes: np.ndarray) -> SweepInfo:
+        """Redraw the codes, the precisions and the atoms. Patch `i` has the prior log odds `logits[nodes[i]]`."""
+        known = len(nodes) == self.patches.offsets[-1] and 0 <= nodes.min() <= nodes.max() < len(logits)
+        if not known or logits.shape[1] != len(self.atoms):
+            raise ValueError("The prior's shapes do not match each other or the patches.")
         rng = generator(self.seed, "dictionary", sweep)
-        coder = Coder.of(self.atoms, self._noise_precision, self._weight_precision)
-        common = shards.Sweep(np.float32(self._scale), coder, *rng.integers(2**63, size=2).tolist())
-        return self._absorb(self._shards.apply(shards.sweep_codes, common, self._branches(prior)), rng, atoms=True)
+        coder, key = Coder.of(self.atoms, self._noise_precision, self._weight_precision), int(rng.integers(2**63))
+        log_odds, nodes = coder.log_odds(np.clip(logits, _NEVER, -_NEVER)), np.ascontiguousarray(nodes, np.int32)
+
+        def code(patches: np.ndarray, rows: slice) -> Codes:
+            old = self._codes.rows(rows.start, rows.stop)
+            return draw_codes(
+                residuals_of(patches, old, self.atoms), old, nodes[rows], log_odds, coder, key, rows.start
+            )
+
+        total = self._code_all(code)
+        info = self._draw_precisions(total, rng)
+        self.atoms = draw_atoms(self.atoms, total, self._noise_precision, rng, self.patches.dim)
+        return info
 
     def codes(self) -> sparse.csr_array:
         """(patches, K) float32."""
-        codes = stack([held.codes for held in self._shards.fetch()], self.settings.n_atoms)
+        codes = stack([self._codes], self.settings.n_atoms)
         codes.data /= np.float32(self._scale)
         return codes
-
-    def levels(self) -> np.ndarray:
-        """(patches,) uint8."""
-        return np.concatenate([held.levels for held in self._shards.fetch()])
 
     def state(self) -> dict[str, np.ndarray]:
         codes = self.codes()
@@ -148,24 +132,21 @@ class PatchSampler:
             "code_indptr": codes.indptr,
             "code_indices": codes.indices.astype(np.uint16),
             "code_data": codes.data,
-            "levels": self.levels(),
             "noise_precision": np.array(self._noise_precision * self._scale**2),
             "weight_precision": np.array(self._weight_precision * self._scale**2),
             "raised_floor": np.array(self._raised_floor / self._scale**2),
         }
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        """Take up a `state()`. The codes are CSR with sorted indices; `levels` and `raised_floor` are optional."""
+        """Take up a `state()`. The codes are CSR with sorted indices, and `raised_floor` is optional."""
         codes = Codes(
             np.array(state["code_indptr"], np.int64),
             np.array(state["code_indices"], np.uint16),
             np.multiply(state["code_data"], self._scale, dtype=np.float32),
         )
-        count = self.patches.offsets[-1]
-        levels = np.array(state["levels"], np.uint8) if "levels" in state else np.zeros(count, np.uint8)
         if (
             state["atoms"].shape != self.atoms.shape
-            or not len(codes.starts) - 1 == len(levels) == count
+            or len(codes.starts) - 1 != self.patches.offsets[-1]
             or not codes.starts[-1] == len(codes.atoms) == len(codes.weights)
             or codes.atoms.max(initial=0) >= len(self.atoms)
         ):
@@ -174,55 +155,31 @@ class PatchSampler:
         self._noise_precision = float(state["noise_precision"]) / self._scale**2
         self._weight_precision = float(state["weight_precision"]) / self._scale**2
         self._raised_floor = float(state.get("raised_floor", 0.0)) * self._scale**2
-        rows = [cut.patches for cut in self._cuts]
-        self._shards.put(shards.ShardState(codes.rows(part.start, part.stop), levels[part]) for part in rows)
+        self._codes = codes
+
+    def _by_shard(self, work: Callable[[shards.Shard, np.ndarray], T]) -> Iterator[T]:
+        """`work` on each shard and its patches, on threads, with the results in order."""
+
+        def read_and_work(shard: shards.Shard) -> T:
+            return work(shard, self.patches.read(shard.pictures.start, shard.pictures.stop))
+
+        return in_order(read_and_work, self._shards, min(self.run.jobs, len(self._shards)))
+
+    def _code_all(self, code: shards.Coding) -> Moments:
+        """Replace every patch's code."""
+        scale, parts, total = np.float32(self._scale), [], Moments.zero(*self.atoms.shape)
+        for codes, sums in self._by_shard(lambda *read: shards.code_shard(*read, scale, self.atoms, code)):
+            parts.append(codes)
+            total.merge(sums)
+        self._codes = Codes.joined(parts)
+        return total
 
     def _pool(self, rng: np.random.Generator) -> np.ndarray:
         """An even sample of the patches, in the sampler's units."""
-        share = min(1.0, _POOL_VALUES / self._values)
-        sizes = [cut.offsets[-1] for cut in self._cuts]
-        rows = [np.sort(rng.permutation(size)[: math.ceil(share * size)]) for size in sizes]
-        ends = np.cumsum([len(own) for own in rows])
-        pool = np.empty((ends[-1], self.patches.dim), np.float32)
-        scale = np.float32(self._scale)  # which may take a pass over the shards, and two passes cannot overlap
-        taken = self._shards.apply(shards.take_rows, None, rows.__getitem__)
-        for part, values in zip(np.split(pool, ends[:-1]), taken, strict=True):
-            np.multiply(values, scale, out=part)
-        return pool
-
-    def _branches(self, prior: NodePrior) -> shards.Own:
-        """Cut a copy of the prior into the parts that the shards need."""
-        paths = np.array(prior.paths, np.int32, order="C")
-        log_off = np.maximum(prior.log_off, _NEVER, dtype=np.float64, order="C")
-        logits, log_none = np.maximum(prior.log_on, _NEVER, dtype=np.float64, order="C") - log_off, log_off.sum(axis=1)
-        log_mix = None if prior.log_mix is None else np.array(prior.log_mix, np.float64, order="C")
-        levels = None if prior.levels is None else np.array(prior.levels, np.uint8)
-        if (
-            logits.shape[1] != len(self.atoms)
-            or len(paths) != len(self.patches.offsets) - 1
-            or paths.shape[1] > 256
-            or paths[:, 0].min() < 0
-            or paths.max() >= len(logits)
-            or (log_mix is not None and log_mix.shape != paths.shape)
-            or (levels is not None and len(levels) != self.patches.offsets[-1])
-        ):
-            raise ValueError("The prior's shapes do not match each other or the patches.")
-
-        def part(index: int) -> shards.Branches:
-            if len(self._cuts) == 1:
-                return shards.Branches(logits, log_none, paths, log_mix, levels)
-            pictures, patches, _ = self._cuts[index]
-            own = paths[pictures]
-            nodes = np.unique(own[own >= 0])
-            return shards.Branches(
-                logits[nodes],
-                log_none[nodes],
-                np.where(own < 0, -1, np.searchsorted(nodes, own)).astype(np.int32),
-                None if log_mix is None else log_mix[pictures],
-                None if levels is None else levels[patches],
-            )
-
-        return part
+        count, scale = int(self.patches.offsets[-1]), np.float32(self._scale)
+        taken = np.zeros(count, bool)
+        taken[rng.choice(count, min(count, math.ceil(_POOL_VALUES * count / self._values)), replace=False)] = True
+        return np.concatenate(list(self._by_shard(lambda shard, values: values[taken[shard.patches]] * scale)))
 
     def _log_prior(self, total: Moments) -> float:
         settings, noise, weight = self.settings, self._noise_precision, self._weight_precision
@@ -234,16 +191,8 @@ class PatchSampler:
             - self._unit * (settings.noise_rate * noise + settings.weight_rate * weight)
         )
 
-    def _absorb(self, replies: Iterable[tuple[Moments, Tally]], rng: np.random.Generator, atoms: bool) -> Usage:
-        """Sum the shards' replies in order, and draw what depends on the sums."""
-        settings, counts, patches = self.settings, [], []
-        total = None
-        for moments, tally in replies:
-            total = moments if total is None else total.merge(moments)
-            counts.append(tally.counts)
-            patches.append(tally.patches)
-        assert total is not None
-
+    def _draw_precisions(self, total: Moments, rng: np.random.Generator) -> SweepInfo:
+        settings = self.settings
         most = 1.0 / self._floor if self._floor else math.inf
         self._noise_precision = draw_precision(
             self._values, total.squared_error, settings.noise_shape, settings.noise_rate * self._unit, rng, most
@@ -251,15 +200,6 @@ class PatchSampler:
         self._weight_precision = draw_precision(
             total.used.sum(), total.code_code.trace(), settings.weight_shape, settings.weight_rate * self._unit, rng
         )
-        log_prior = self._log_prior(total)
-        if atoms:
-            self.atoms = draw_atoms(self.atoms, total, self._noise_precision, rng, self.patches.dim)
         misfit = self._noise_precision * total.squared_error
-        return Usage(
-            counts=stack(counts, settings.n_atoms),
-            patches=np.concatenate(patches),
-            log_likelihood=-0.5 * (self._values * math.log(2.0 * math.pi * self.noise) + misfit),
-            log_prior=log_prior,
-            noise=self.noise,
-            atoms_in_use=int(np.count_nonzero(total.used)),
-        )
+        log_likelihood = -0.5 * (self._values * math.log(2.0 * math.pi * self.noise) + misfit)
+        return SweepInfo(total.used, log_likelihood, self._log_prior(total), self.noise)

@@ -14,10 +14,7 @@ def beta_parameters(settings: DictionarySettings) -> tuple[float, float]:
 def draw_usage(
     on: np.ndarray, total: np.ndarray, settings: DictionarySettings, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Draw log pi and log(1 - pi), given that `on` (nodes, K) of each node's `total` (nodes,) patches use each atom.
-
-    The counts may be fractional, as tempered ones are.
-    """
+    """Draw log pi and log(1 - pi), given that `on` (nodes, K) of each node's `total` (nodes,) patches use each atom."""
     a, b = beta_parameters(settings)
     on = np.asarray(on, dtype=np.float64)
     off = np.maximum(np.asarray(total)[..., None] - on, 0.0)

@@ -9,7 +9,7 @@ from scipy import sparse
 from pictree._core.errors import PictreeError
 from pictree._core.patches import Patches
 from pictree._records.shape import Shape
-from pictree._samplers.dictionary.sampler import NodePrior, PatchSampler
+from pictree._samplers.dictionary.sampler import PatchSampler
 from pictree._samplers.dictionary.scales import move_scales
 from pictree._samplers.dictionary.usage_prior import beta_parameters
 from pictree._samplers.nested import start
@@ -58,7 +58,7 @@ class Problem:
 
 
 class PublishedChain:
-    """A `driver.Chain`, to be run for `settings.sweeps` sweeps while `sampler` is open. It starts `sampler` itself.
+    """A `driver.Chain`, to be run for `settings.sweeps` sweeps. It starts `sampler` itself.
 
     It always keeps the groups of its draws. With `keep_draws` it keeps every variable of them as well, but the codes
     of the last alone. With an `earlier` state it goes on from there.
@@ -110,21 +110,18 @@ class PublishedChain:
             move_scales(sampler, rng)
             table, paths, _ = tree.draw_tree(rng)
 
-        used = np.unique(paths[paths >= 0])
-        odds = table.rows[used, : tree.atoms].astype(np.float64)
-        log_off = -np.logaddexp(0.0, odds)
-        compact = np.where(paths >= 0, np.searchsorted(used, paths), -1).astype(np.int32)
-        usage = sampler.sweep(number, NodePrior(odds + log_off, log_off, compact, levels=tree.levels))
+        homes = paths[np.repeat(np.arange(len(paths)), np.diff(tree.offsets)), tree.levels]
+        info = sampler.sweep(number, table.rows[:, : tree.atoms], homes)
         self._sweeps_done, tree.settings = number + 1, self.settings
         tree.observe_codes(sampler.codes())
         if sweep in self._kept:
             self._record(sweep == self._kept[-1])
         return {
-            "log_likelihood": usage.log_likelihood,
-            "log_joint": usage.log_likelihood + usage.log_prior + tree.log_joint(),
-            "nodes": len(used),
-            "atoms": usage.atoms_in_use,
-            "noise": usage.noise,
+            "log_likelihood": info.log_likelihood,
+            "log_joint": info.log_likelihood + info.log_prior + tree.log_joint(),
+            "nodes": len(np.unique(paths[paths >= 0])),
+            "atoms": info.atoms_in_use,
+            "noise": info.noise,
             "depth": paths.shape[1] - 1,
             "alpha": tree.alpha,
             "gamma": tree.gamma,

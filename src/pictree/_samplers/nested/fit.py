@@ -1,7 +1,6 @@
 """Fit the published model to patches and words."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -54,15 +53,12 @@ def fit_nested(
 ) -> PublishedFit:
     """`keep_draws`, and an `earlier` state for each chain, are as `PublishedChain` takes them."""
     settings, chains = settings.for_patches(int(problem.patches.offsets[-1])), []
-    with ExitStack() as samplers:
-        for index, chain_seed in enumerate(chain_seeds(seed, settings.n_chains)):
-            sampler = PatchSampler(problem.patches, settings.dictionary(), chain_seed, share_of(run, settings.n_chains))
-            state = earlier[index] if earlier else None
-            chains.append(PublishedChain(samplers.enter_context(sampler), problem, settings, keep_draws, state))
-        traces = drive_chains(chains, settings.kept[-1] + 1, run, "tree", "Inferring the tree")
-        best, trace = best_chain(traces, settings.warm_up)
-        chain, offsets = chains[best], problem.patches.offsets
-        codes = chain.sampler.codes()
+    for index, chain_seed in enumerate(chain_seeds(seed, settings.n_chains)):
+        sampler = PatchSampler(problem.patches, settings.dictionary(), chain_seed, share_of(run, settings.n_chains))
+        chains.append(PublishedChain(sampler, problem, settings, keep_draws, earlier[index] if earlier else None))
+    traces = drive_chains(chains, settings.kept[-1] + 1, run, "tree", "Inferring the tree")
+    best, trace = best_chain(traces, settings.warm_up)
+    chain, offsets, codes = chains[best], problem.patches.offsets, chains[best].sampler.codes()
 
     others = [groups for other in chains if other is not chain for groups in other.groups]
     shape, probability = consensus(chain.groups, others)
