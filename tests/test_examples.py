@@ -1,4 +1,4 @@
-"""The examples, at a small size, and the table of the papers."""
+"""The examples, at a small size, the guide's program, and the table of the papers."""
 
 import re
 from pathlib import Path
@@ -9,14 +9,17 @@ from examples import digits, hog_attributes, restoration, words
 
 matplotlib.use("agg")
 
+ROOT = Path(__file__).parents[1]
+
 
 def test_digits(tmp_path):
     assert digits.main(tmp_path, count=200, sweeps=6) > 0.3
     assert (tmp_path / "digits.png").exists()
 
 
-def test_words():
-    assert words.main(each=9, sweeps=8) > 0.6
+def test_words(tmp_path):
+    assert words.main(tmp_path, each=9, sweeps=8) > 0.6
+    assert (tmp_path / "words.png").exists()
 
 
 def test_attributes_from_hog(tmp_path):
@@ -28,10 +31,15 @@ def test_restoration(tmp_path):
     assert ratios["denoised"] > ratios["noisy"] + 3 and ratios["inpainted"] > ratios["holed"] + 10
 
 
+def test_the_program_in_the_research_guide():
+    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/guides/research.md").read_text("utf-8"), re.DOTALL)
+    exec(program, names := {})
+    assert len(names["tree"].paths_) == 30
+
+
 def test_the_table_of_the_papers_names_functions_and_tests_that_exist():
-    root = Path(__file__).parents[1]
-    named = re.findall(r"`(\S+\.py)`: `(\w+)`", (root / "docs/papers.md").read_text("utf-8"))
-    assert len(named) > 30
-    for file, name in named:
-        folder = "tests/samplers" if "test_" in file else "src/pictree/_samplers"
-        assert re.search(rf"(def|class) {name}\b", (root / folder / file).read_text("utf-8")), name
+    named = re.findall(r"`(\w+)/(\w+\.py)`: `(\w+)` \| `(\w+)`", (ROOT / "docs/reference/papers.md").read_text("utf-8"))
+    assert len(named) > 25
+    for folder, file, name, test in named:
+        assert re.search(rf"(def|class) {name}\b", (ROOT / "src/pictree/_samplers" / folder / file).read_text("utf-8"))
+        assert any(f"def {test}(" in own.read_text("utf-8") for own in (ROOT / "tests/samplers" / folder).glob("*.py"))
