@@ -14,7 +14,7 @@ PUBLISHED = ("--preset", "published")
 
 @pytest.fixture(scope="module")
 def published(collection):
-    priors = [f"--prior={prior}" for prior in ("n_components=24", "eta=0.5", "thin=2", "start_branching=4,2")]
+    priors = [f"--prior={prior}" for prior in ("n_components=24", "eta=0.5", "thin=2", "gamma_prior=2,1")]
     options = *HOG, *PUBLISHED, *priors, "--chains", 2, "--sweeps", 8, "--words", collection / "tags.csv"
     succeed("fit", collection / "first", "-o", collection / "published", *options)
     return collection / "published"

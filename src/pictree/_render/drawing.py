@@ -29,7 +29,7 @@ def draw_atom(settings: FeatureSettings, projection: Projection | None, atom: np
 
 
 def draw_mean_patch(
-    settings: FeatureSettings, pictures: Iterable[tuple[Image.Image, np.ndarray]]
+    settings: FeatureSettings, pictures: Iterable[tuple[Image.Image, np.ndarray | slice]]
 ) -> Image.Image | None:
     """The mean of the chosen patches of some pictures. None unless the features are pixels or HOG."""
     describe = {"pixels": describe_pixels, "hog": describe_plain_hog, "plain-hog": describe_plain_hog}.get(

@@ -59,21 +59,16 @@ def plot_atoms(contents: Contents, nodes: Sequence[int] | None = None) -> Figure
 
 
 def _mean_patch(contents: Contents, node: int, members: np.ndarray) -> Image.Image | None:
-    """Of the patches that the node explains, read anew from the thumbnails."""
+    """Of the node's patches, read anew from the thumbnails. Without sampled levels, those are all its pictures'."""
     assert contents.tree is not None
-    depth, levels, thumbnails = (
-        len(contents.tree.shape.path(node)),
-        contents.tree.regions.levels,
-        contents.pictures.thumbnails,
-    )
+    levels, thumbnails = contents.tree.dictionary.levels, contents.pictures.thumbnails
+    depth = len(contents.tree.shape.path(node))
+
+    def chosen(row: int) -> np.ndarray | slice:
+        return slice(None) if levels is None else np.flatnonzero(np.frombuffer(levels[row], np.uint8) == depth)
+
     sample = (row for row in members[:: len(members) // _MOST_PICTURES + 1] if thumbnails[row])
-    pictures = (
-        (
-            Image.open(io.BytesIO(thumbnails[row])).convert("RGB"),
-            np.flatnonzero(np.frombuffer(levels[row], np.uint8) == depth),
-        )
-        for row in sample
-    )
+    pictures = ((Image.open(io.BytesIO(thumbnails[row])).convert("RGB"), chosen(row)) for row in sample)
     return draw_mean_patch(contents.view.settings, pictures)
 
 

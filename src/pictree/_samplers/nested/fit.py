@@ -1,8 +1,7 @@
 """Fit the published model to patches and words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -13,10 +12,10 @@ from pictree._samplers.dictionary.sampler import PatchSampler
 from pictree._samplers.driver import Trace
 from pictree._samplers.nested.chain import Problem, PublishedChain
 from pictree._samplers.nested.settings import PublishedSettings
-from pictree._samplers.nested.summary import consensus, homes_of, mean_usage
+from pictree._samplers.nested.summary import consensus, count_usage, homes_of, mean_usage
 from pictree._samplers.parallel_chains import best_chain, chain_seeds, drive_chains, share_of
 
-__all__ = ["Problem", "PublishedFit", "fit_nested", "fit_published"]
+__all__ = ["Problem", "PublishedFit", "fit_nested"]
 
 
 @dataclass(frozen=True)
@@ -63,13 +62,8 @@ def fit_nested(
     others = [groups for other in chains if other is not chain for groups in other.groups]
     shape, probability = consensus(chain.groups, others)
     levels = np.minimum(chain.current_groups()[1], np.repeat(shape.depths()[shape.leaf], np.diff(offsets)))
-    usage = mean_usage(homes_of(shape, offsets, levels), len(shape.parent), codes, chain.tree.usage_prior)
+    usage = mean_usage(*count_usage(homes_of(shape, offsets, levels), len(shape.parent), codes), settings.usage_prior)
     found = codes, levels, usage, chain.sampler.atoms, chain.sampler.noise
     return PublishedFit(
         shape, probability, *found, trace, settings.warm_up, traces if len(chains) > 1 else {}, chains, best
     )
-
-
-def fit_published(problem: Problem, tree: Any, seed: int, run: Run) -> PublishedFit:
-    settings = replace(tree.published or PublishedSettings(), max_depth=tree.max_depth)
-    return fit_nested(problem, replace(settings, sweeps=tree.n_sweeps or settings.sweeps), seed, run)

@@ -10,7 +10,7 @@ import numpy as np
 
 from pictree._records.shape import Shape
 from pictree._samplers.nested.fit import PublishedFit
-from pictree._samplers.nested.summary import homes_of, mean_usage
+from pictree._samplers.nested.summary import count_usage, homes_of, mean_usage
 
 
 def gathered(fit: PublishedFit, is_cut: np.ndarray, kinds: np.ndarray) -> tuple[PublishedFit, np.ndarray]:
@@ -21,7 +21,10 @@ def gathered(fit: PublishedFit, is_cut: np.ndarray, kinds: np.ndarray) -> tuple[
     chain = fit.chains[fit.best]
     shape, is_cut, rows = gather_siblings(fit.shape, is_cut, kinds, chain.settings.deepest)
     homes = rows[homes_of(fit.shape, chain.tree.offsets, fit.levels)]
-    usage = mean_usage(homes, len(shape.parent), fit.codes, chain.settings.usage_prior)
+    on, patches = count_usage(homes, len(shape.parent), fit.codes)
+    is_new = ~np.isin(np.arange(len(patches)), rows)  # these are described by the patches below them
+    on[is_new], patches[is_new] = shape.totals(on)[is_new], shape.totals(patches)[is_new]
+    usage = mean_usage(on, patches, chain.settings.usage_prior)
     return replace(fit, shape=shape, levels=shape.depths()[homes].astype(np.uint8), usage=usage), is_cut
 
 

@@ -9,7 +9,7 @@ from scipy.special import logit, logsumexp
 from pictree._records.shape import Shape
 from pictree._samplers.dictionary.fitted import FittedDictionary
 from pictree._samplers.nested.draw import Draw
-from pictree._samplers.nested.summary import homes_of, mean_usage
+from pictree._samplers.nested.summary import count_usage, homes_of, mean_usage
 
 _RARE = 1e-4  # atoms that fewer patches use are left out of a new patch's code, which only lowers the bound
 _RARE_AT_NODE = 1e-3
@@ -38,8 +38,9 @@ class Predictive:
         eta: float,
     ) -> "Predictive":
         assert draw.codes is not None
-        pi = mean_usage(homes_of(draw.shape, offsets, draw.levels), len(draw.parents), draw.codes, usage_prior)
-        overall = mean_usage(np.zeros(len(draw.levels), np.int64), 1, draw.codes, usage_prior)[0]
+        on, patches = count_usage(homes_of(draw.shape, offsets, draw.levels), len(draw.parents), draw.codes)
+        pi = mean_usage(on, patches, usage_prior)
+        (overall,) = mean_usage(on.sum(axis=0, keepdims=True), patches.sum(keepdims=True), usage_prior)
         dictionary = FittedDictionary(draw.atoms, overall, draw.noise_variance, draw.weight_variance)
         return cls.of_tree(draw.shape, pi, dictionary, offsets, draw.levels, words, eta)
 

@@ -56,12 +56,16 @@ def consensus(draws: Sequence[Shape], others: Sequence[Shape] = ()) -> tuple[Sha
     return occupied(last.parent, last.paths()[node])[0], (votes == node).mean(axis=0).astype(np.float32)
 
 
-def mean_usage(homes: np.ndarray, nodes: int, codes: sparse.csr_array, prior: tuple[float, float]) -> np.ndarray:
-    """(nodes, atoms) float32: the posterior mean of each usage probability, with every patch at full weight."""
+def count_usage(homes: np.ndarray, nodes: int, codes: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """How many of each node's patches use each atom, and how many patches it has."""
     atoms = codes.shape[1]
     uses = np.repeat(homes.astype(np.int64) * atoms, np.diff(codes.indptr)) + codes.indices
-    on, total = np.bincount(uses, minlength=nodes * atoms), np.bincount(homes, minlength=nodes)
-    return ((prior[0] + on.reshape(nodes, atoms)) / (sum(prior) + total[:, None])).astype(np.float32)
+    return np.bincount(uses, minlength=nodes * atoms).reshape(nodes, atoms), np.bincount(homes, minlength=nodes)
+
+
+def mean_usage(on: np.ndarray, patches: np.ndarray, prior: tuple[float, float]) -> np.ndarray:
+    """(nodes, atoms) float32: the posterior mean of each usage probability, from `count_usage`."""
+    return ((prior[0] + on) / (sum(prior) + patches[:, None])).astype(np.float32)
 
 
 def _nearest(parent: np.ndarray, kept: np.ndarray) -> np.ndarray:
