@@ -1,5 +1,6 @@
-"""Labelling from two labels a class, beside random and k-means choices with logistic regression."""
+"""Labelling from two labels a class, beside random and k-means choices; and from the classes' names alone."""
 
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,11 @@ from benchmarks.common import print_table, read_rows
 from pictree._core.space import Space
 
 SETS = ("aerial", "objects", "things")
+_RUN_TOGETHER = (
+    "baseball diamond,dense residential,golf course,medium residential,mobile home park,parking lot,"
+    "sparse residential,storage tanks,tennis court"
+)
+SPACED = {name.replace(" ", ""): name for name in _RUN_TOGETHER.split(",")}
 SEEDS = range(3)  # of the peers; pictree's choice has none
 
 
@@ -51,6 +57,28 @@ def compare(data, name, model):
         yield name, f"{method}, logistic regression", *medians.tolist()
 
 
+def from_names(data, name, model):
+    """The peer is each picture's nearest name, by the same network."""
+    truth, contents = read_rows(data / name / "labels.csv"), model._contents
+    truth = [row | {"label": SPACED.get(row["label"], row["label"]).replace("_", " ")} for row in truth]
+    names, label_of = sorted({row["label"] for row in truth}), {row["file"]: row["label"] for row in truth}
+    sorted_by_names = scores.labelling(model.label(names=names).export(), truth)
+    cosines = contents.semantics.vectors @ np.array([model._contents.class_vectors[text] for text in names]).T
+    nearest = np.mean(np.array(names)[cosines.argmax(axis=1)] == [label_of[file] for file in contents.pictures.files])
+    improved = scores.labelling(ours(model, label_of, [len(names) // 2]), truth)
+    return name, nearest, *sorted_by_names.values(), *improved.values()
+
+
 def main(data: Path) -> None:
-    rows = (row for name in SETS for row in compare(data, name, pictree.fit(data / name / "images", name=False)))
+    models = {name: pictree.fit(data / name / "images", attributes=False, progress=False) for name in SETS}
+    columns = (
+        "Set",
+        "Nearest name",
+        "From names",
+        "Calibration error",
+        "With a label for every other class",
+        "Its error",
+    )
+    print_table(columns, (from_names(data, name, copy(models[name])) for name in SETS))
+    rows = (row for name in SETS for row in compare(data, name, models[name]))
     print_table(["Set", "Choice and spreading", "Accuracy", "Calibration error"], rows)

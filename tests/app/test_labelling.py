@@ -68,6 +68,8 @@ def test_folders_give_labels_to_the_pictures_still_to_be_sorted(collection, tmp_
         ("file,label\nx.jpg,a", (), "matches a picture"),
         ("file,label\ncup-01.jpg,", (), "No picture has a label"),
         ("file,label\ncup-01.jpg,a", ("--folder-words",), "one source"),
+        ("file,label\ncup-01.jpg,a", ("--names", "a,b"), "goes alone"),
+        (None, ("--names", "missing.txt"), "missing.txt"),
         (None, ("--node", 1), "--as"),
         (None, ("--node", 999, "--as", "a"), "no node 999"),
         (None, ("--file", "x.jpg", "--as", "a"), "x.jpg"),
@@ -104,6 +106,27 @@ def test_a_class_is_renamed_in_one_edit_even_if_it_came_from_words(fitted):
     renamed = rename_class(contents, "cup", "Mug")
     assert known_classes(renamed) == ["bricks", "face", "galaxies", "Mug"] and len(renamed.history) == 1
     assert known_classes(rename_class(renamed, "mug", "FACE")) == ["bricks", "face", "galaxies"]
+
+
+def test_names_alone_sort_the_pictures_and_are_an_edit_like_any_other(model, collection, tmp_path, tiny_naming):
+    succeed("name", model, *tiny_naming)
+    (tmp_path / "classes.txt").write_text("wall\nmug\nStars\n")
+    assert "Named 3 classes" in succeed("label", model, "--names", tmp_path / "classes.txt").err
+    by_names = labels(model)
+    assert {text for text, _ in by_names.values()} <= {"wall", "mug", "Stars"} and not given(model)
+    placed = rows("place", model, collection / "unseen", collection / "first" / "cup-01.jpg")
+    assert all(row["label"] and float(row["label_probability"]) < 1 for row in placed)
+    assert by_names["cup-01.jpg"] in [(row["label"], row["label_probability"]) for row in placed]
+
+    succeed("label", model, "--file", "cup-01.jpg", "--as", "stars")
+    assert given(model) == {"cup-01.jpg": "Stars"}
+    renamed = rename_class(read_model(model).contents, "wall", "mug")
+    assert renamed.pictures.columns["label"].texts == ["Stars", "mug"]
+    succeed("edit", model, "undo")
+    succeed("label", model, "--names", " wall, mug,Stars,,MUG")
+    assert labels(model) == by_names
+    succeed("label", model, "--names", "")
+    assert set(labels(model).values()) == {(None, None)}
 
 
 def test_every_label_gets_a_harmless_folder_of_its_own():

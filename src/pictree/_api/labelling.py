@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from pictree._api.base import ModelBase
 from pictree._app.export_files import write_classes
-from pictree._app.label_sources import LabelSource, label_from
+from pictree._app.label_names import Names, labelling
 from pictree._app.select import select
 from pictree._core.checks import PathLike
 
@@ -25,6 +25,7 @@ class Labelling(ModelBase):
         self,
         table: PathLike | pd.DataFrame | Mapping[str, str] | None = None,
         *,
+        names: Names | None = None,
         file_column: str | None = None,
         label_column: str | None = None,
         folder_words: bool = False,
@@ -33,11 +34,15 @@ class Labelling(ModelBase):
         files: Sequence[str] | str = (),
         text: str | None = None,
     ) -> Self:
-        """Take labels from a table, from folders, or as `text` for a `node` or `files`, and spread them to the rest."""
+        """Take labels from a table, from folders, or as `text` for a `node` or `files`, and spread them to the rest.
+
+        `names` sorts the pictures into classes with no examples. It is a list, "cat,dog,receipt", or a file of names.
+        A picture that fits none gets a low `label_probability`, and labels given before or after improve the result.
+        """
         named = (files,) if isinstance(files, str) else tuple(files)
-        source = LabelSource(table, file_column, label_column, folder_words, unsorted, text, node, named)
+        change = labelling(names, table, file_column, label_column, folder_words, unsorted, text, node, named)
         with self._options.run(cluster=False) as run:
-            return self._become(label_from(self._contents, source, run))
+            return self._become(change(self._contents, run))
 
     def export_classes(self, folder: PathLike, *, min_probability: float = 0.0, copy: bool = False) -> None:
         """Make a folder for each label, with links to its pictures or copies of them."""

@@ -1,6 +1,7 @@
 import numpy as np
 
 from pictree._analysis.labels import select
+from pictree._analysis.labels.from_names import memberships
 from pictree._analysis.labels.graph import Graph
 from pictree._analysis.labels.select import select_pictures
 from pictree._analysis.labels.spread import spread
@@ -57,3 +58,21 @@ def test_a_class_that_nobody_named_gets_low_probabilities_and_given_labels_stay(
     assert (classes == truth)[truth < 2].all()
     assert ((chances == 1) == (given >= 0)).all()
     assert chances[truth == 2].max() < 0.6 < chances[truth < 2].min()
+
+
+def test_looks_mend_the_slips_of_names_and_what_fits_no_name_is_not_sure():
+    graph, truth = clouds([80, 80, 80, 80])
+    rng, none = np.random.default_rng(1), np.full(len(truth), -1)
+    shown = truth[:, None] == np.arange(3)  # the fourth kind has no name
+    scores = (1.5 * shown + rng.normal(size=shown.shape)).astype(np.float32)
+    classes, chances, _ = spread(graph, none, memberships(graph, scores, np.where(shown, 0.9, 0.02)))
+    assert (scores.argmax(axis=1) == truth)[truth < 3].mean() < 0.85 and (classes == truth)[truth < 3].all()
+    assert chances[truth == 3].max() < 0.2 and chances[truth < 3].min() > 0.8
+
+
+def test_a_few_labels_correct_names_that_mislead():
+    graph, truth = clouds([80, 80, 80])
+    prior = 0.8 * np.eye(3, dtype=np.float32)[np.minimum(truth, 1)]
+    given = np.full(len(truth), -1)
+    given[np.flatnonzero(truth == 2)[:2]] = 2
+    assert (spread(graph, given, prior).classes == truth).mean() > 0.98
