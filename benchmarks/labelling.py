@@ -76,7 +76,7 @@ def main(data: Path) -> None:
         "Nearest name",
         "From names",
         "Calibration error",
-        "With a label for every other class",
+        "With half a label a class",
         "Its error",
     )
     print_table(columns, (from_names(data, name, copy(models[name])) for name in SETS))

@@ -82,8 +82,9 @@ def progress_of(contents: Contents) -> str:
     labels, classes = columns["label"], counted(len(columns["label"].texts), "class", "classes")
     told = [f"{counted(int(given.known.sum()), 'label')} given, in {classes}." if given.texts else f"Named {classes}."]
     if len(chances := columns["label_probability"].values[labels.known & ~given.known]):
+        verb = "Spread to" if given.texts else "Sorted"
         told.append(
-            f"{'Spread to' if given.texts else 'Sorted'} {counted(len(chances), 'picture')}: about {chances.mean():.0%} should be right, "
+            f"{verb} {counted(len(chances), 'picture')}: about {chances.mean():.0%} should be right, "
             f"and {int((chances >= _SURE).sum()):,} have a probability of {_SURE} or more."
         )
     if strangers := int((~labels.known).sum()):

@@ -51,7 +51,8 @@ def label_by_names(contents: Contents, names: Names, run: Run) -> Contents:
 
 
 def _listed(names: Names) -> Sequence[str]:
-    if isinstance(names, str) and not (os.path.isfile(names) or names.lower().endswith(_FILE_ENDINGS)):
+    # `Path.is_file` would raise for a list that is too long to be a path.
+    if isinstance(names, str) and not (os.path.isfile(names) or names.endswith(_FILE_ENDINGS)):  # noqa: PTH113
         return names.split(",")
     if isinstance(names, str | os.PathLike):
         if not (listed := read_class_names(Path(names))):

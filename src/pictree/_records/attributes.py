@@ -24,7 +24,6 @@ class Attributes:
     # For each attribute that the picture has, in order, a byte for each patch: the probability that the patch shows it.
     # None where the attributes are of whole pictures.
     heat: Annotated[Blobs | None, PER_PICTURE] = None
-    crop_vectors: np.ndarray | None = None  # (attributes, crops, width) float16, left by `name`; zero rows for none
     chain_traces: dict[str, np.ndarray] = field(default_factory=dict)  # (chains, sweeps), if there were several chains
 
     def __post_init__(self) -> None:
@@ -46,6 +45,4 @@ class Attributes:
         if self.heat is not None:
             present = np.maximum(np.count_nonzero(self.strengths, axis=1), 1)
             need(not (np.diff(self.heat.offsets) % present).any(), "attributes.heat does not fit the strengths")
-        if self.crop_vectors is not None:
-            need_shape("attributes.crop_vectors", self.crop_vectors, found, None, None)
         return found

@@ -7,7 +7,7 @@ import pytest
 
 from pictree import PictreeError
 from pictree._analysis.attributes.crossing import crossings
-from pictree._analysis.attributes.describe import best_crops, example_crops, shares, strongest, tied_words
+from pictree._analysis.attributes.describe import best_crops, shares, strongest, tied_words
 from pictree._analysis.attributes.shortcuts import shortcuts
 from pictree._records.attributes import Attributes
 from pictree._records.blobs import Blobs
@@ -49,7 +49,6 @@ def test_a_crop_frames_the_hot_patches():
     (first, quarter), (second, whole) = best_crops(contents, 0, 2)
     assert (first, second) == (0, 1) and whole == (0, 0, 1, 1)
     np.testing.assert_allclose(quarter, (0, 0.5, 0.5, 0.5), atol=0.06)
-    assert example_crops(contents, 0, 2)[1].size == (64, 48)
     assert best_crops(having(200 - INDEX), 0, 2) == []
 
 

@@ -1,9 +1,6 @@
 """What there is to say about each attribute: how common it is, its strongest pictures and crops, and its words."""
 
-import io
-
 import numpy as np
-from PIL import Image
 from scipy.sparse import csr_array
 from scipy.special import ndtri
 
@@ -50,16 +47,6 @@ def best_crops(contents: Contents, k: int, count: int) -> list[tuple[int, Box]]:
             filled, box = _hottest(attributes.heat_of(picture)[k] / CERTAIN, centres)
             crops.setdefault(pictures.digests[picture], (filled * attributes.strengths[picture, k], picture, box))
     return [crop[1:] for crop in sorted(crops.values(), key=lambda crop: -crop[0])[:count]]
-
-
-def example_crops(contents: Contents, k: int, count: int) -> list[Image.Image]:
-    """`best_crops`, cut from the thumbnails."""
-    images = []
-    for picture, (left, top, width, height) in best_crops(contents, k, count):
-        image = Image.open(io.BytesIO(contents.pictures.thumbnails[picture])).convert("RGB")
-        start, end = np.array([[left, top], [left + width, top + height]]) * image.size
-        images.append(image.crop((*np.floor(start).tolist(), *np.ceil(end).tolist())))
-    return images
 
 
 def _hottest(heat: np.ndarray, centres: np.ndarray) -> tuple[float, Box]:

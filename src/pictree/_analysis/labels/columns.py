@@ -53,8 +53,6 @@ def label_columns(contents: Contents, graph: Graph, newcomers: Semantics | None 
 def _by_name(graph: Graph, seen: list[Semantics], vectors: np.ndarray) -> np.ndarray:
     """How rare a word is bears on whether it fits, but not on the choice among the user's own classes."""
     if vectors.shape[1] != seen[0].vectors.shape[1]:
-        raise PictreeError(
-            'The classes were named with another network. Take them back first: pictree label MODEL --names ""'
-        )
+        raise PictreeError('The classes are of another network. Take them back: pictree label MODEL --names ""')
     scores = np.concatenate([along(part, vectors) for part in seen])
     return memberships(graph, scores, probability(np.concatenate([standard_scores(part, vectors) for part in seen])))

@@ -1,8 +1,5 @@
 """The labels that the user has given, as opposed to those that were spread."""
 
-from pictree._core.text import clean
-from pictree._io.pictures.formats import is_archive
-from pictree._io.words.gather import SPLITS
 from pictree._records.columns import Column
 from pictree._records.contents import Contents
 from pictree._records.edits import latest_texts
@@ -22,12 +19,3 @@ def named_classes(contents: Contents) -> dict[str, str]:
         elif edit.renamed:
             called = {name: edit.renamed[1] if now == edit.renamed[0] else now for name, now in called.items()}
     return called
-
-
-def named_folders(file: str) -> list[str]:
-    """The folders of `file`, outermost first, but for splits and archives."""
-    return [clean(name) for name in file.split("/")[:-1] if name.lower() not in SPLITS and not is_archive(name)]
-
-
-def class_folder(file: str) -> str:
-    return "".join(named_folders(file)[-1:])
