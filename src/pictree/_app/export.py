@@ -10,6 +10,7 @@ from pictree._analysis.tags.tagger import require_tagger
 from pictree._app.audit import current_audit
 from pictree._app.edit import followers
 from pictree._app.regions import own_regions
+from pictree._app.tag import keywords_table
 from pictree._core.checks import PathLike, as_path, one_of
 from pictree._core.run import Run
 from pictree._records.contents import Contents, tree_of
@@ -84,6 +85,7 @@ _TABLES: dict[str, Callable[[Contents, Run], Table]] = {
     "attribute-probabilities": lambda contents, run: attribute_probabilities_table(contents),
     "shortcuts": lambda contents, run: shortcuts_table(contents),
     "draws": lambda contents, run: draws_table(contents),
+    "keywords": keywords_table,
     "regions": own_regions,
     "outliers": _outliers,
     "doubtful-tags": _doubtful_tags,

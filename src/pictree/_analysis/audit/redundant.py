@@ -1,5 +1,6 @@
 """The copies that can go with nothing lost: another file shows all that they show, and holds all that they hold."""
 
+import os
 from collections.abc import Hashable
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,8 +12,8 @@ from pictree._analysis.audit.groups import CopyGroup, Links, values_of
 from pictree._analysis.audit.stated import marked_for_removal
 from pictree._core.text import fold
 from pictree._io.datasets.companions import companions
-from pictree._io.pictures.files import Unreadable, open_file, read_file
-from pictree._io.pictures.formats import HEAD_BYTES, format_of
+from pictree._io.pictures.files import Unreadable, open_file
+from pictree._io.pictures.formats import HEAD_BYTES, RAW_SUFFIXES, format_of, suffix_of
 from pictree._io.pictures.loader import open_picture
 from pictree._records.audit import Flaw, Relation
 from pictree._records.columns import Column
@@ -21,7 +22,8 @@ from pictree._records.contents import Contents
 _FACTS = ("taken", "latitude", "longitude", "camera", "rating")
 _PLAIN_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "PPM")
 _EXTRAS = (b"MotionPhoto", b"MicroVideo", b"hdrgm:", b"GDepth:")  # in XMP: a video, a gain map or a depth map follows
-_HEAD = 1 << 17
+_HEAD = 1 << 17  # bytes, within which XMP lies
+_COMPARED = 1 << 22  # bytes of a companion; a longer one, such as a video, is told by these and its length
 
 
 class Holdings:
@@ -46,7 +48,10 @@ class Holdings:
         return {*known, *label, *map(fold, self._pictures.words[row]), *map(_contents_of, self._companions[row])}
 
     def _in_file(self, row: int) -> set[Hashable]:
-        return _unshown(self._pictures.location(row), self._pictures.digests[row])
+        """A raw file cannot stand in for the picture that was developed from it."""
+        is_raw = suffix_of(self._pictures.relative[row]) in RAW_SUFFIXES
+        digest = self._pictures.digests[row]
+        return {digest} if is_raw else {"developed", *_unshown(self._pictures.location(row), digest)}
 
 
 def redundant_copies(
@@ -109,6 +114,7 @@ def _unshown(location: Path | None, digest: str) -> set[Hashable]:
 
 def _contents_of(companion: Path) -> Hashable:
     try:
-        return xxhash.xxh3_128_digest(read_file(companion))
+        with open_file(companion) as file:
+            return xxhash.xxh3_128_digest(file.read(_COMPARED)), file.seek(0, os.SEEK_END)
     except Unreadable:
         return companion

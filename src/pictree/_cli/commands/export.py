@@ -10,6 +10,7 @@ What = Literal[
     "pictures",
     "nodes",
     "tree",
+    "keywords",
     "attributes",
     "attribute-summary",
     "attribute-probabilities",

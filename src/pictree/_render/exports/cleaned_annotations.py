@@ -98,6 +98,8 @@ class DataSet:
             if unknown := [entry.name for entry in listing.entries if entry.name not in rows]:
                 told = f"{counted(len(unknown), 'picture')} that the model lacks"
                 run.progress.warn(f"Left out of {path} are {told}: {a_few(unknown)}.")
+            if listing.kind == "lines":  # a trainer opens these by name, even if they are empty
+                lists.setdefault(path, replace(listing, entries=[]))
             for entry in listing.entries if file not in joint else ():
                 if move := moves.get(rows.get(entry.name, -1)):
                     target = _list_of(path, listing, move)
@@ -178,7 +180,9 @@ def _yolo_yaml(data: bytes, path: PurePosixPath, moves: dict[int, Move], lists: 
     for move in moves.values():
         folder = move.of_file(move.picture).parent
         places[next(filter(None, map(split_of, folder.parts)), None)].add(folder)
-    listed = {split_of(one.name): {one} for one, own in lists.items() if own.kind == "lines" and own.entries[0].is_path}
+    listed = {
+        split_of(one.name): {one} for one, own in lists.items() if any(entry.is_path for entry in own.entries[:1])
+    }
     given = {split for split in SPLITS if settings.pop(split, None)}
     for split in SPLITS:
         found = listed.get(split) or places.get(split) or (places.get(None) if split in given else None)

@@ -7,17 +7,18 @@ from pathlib import PurePosixPath
 
 from pictree._io.datasets.folders import name_words, split_of
 from pictree._io.pictures.formats import is_archive, stem_of
+from pictree._render.exports.destination import portable
+
+_NAME_BYTES = 255
 
 
 def inside(parts: Iterable[str]) -> PurePosixPath:
-    """A relative path that cannot lead out of its folder. An archive becomes a folder if it names a split."""
+    """A path as it is once unpacked, which cannot lead out of its folder. An archive that names a split is a folder."""
     *folders, name = parts
-    folders = [part.partition(".")[0] if is_archive(part) else part for part in folders if _is_folder(part)]
-    return PurePosixPath(*(part.replace("\\", "_").replace(":", "_") for part in (*folders, name)))
-
-
-def _is_folder(part: str) -> bool:
-    return part.strip(". ") != "" and (not is_archive(part) or split_of(part) is not None)
+    if any(map(is_archive, folders)):
+        unpacked = (part.partition(".")[0] * bool(split_of(part)) if is_archive(part) else part for part in folders)
+        return PurePosixPath(*(portable(part, _NAME_BYTES) for part in (*unpacked, name)))
+    return PurePosixPath(*folders, name)
 
 
 class Spellings:
