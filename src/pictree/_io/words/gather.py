@@ -30,10 +30,6 @@ from pictree._io.words.listing import Entry, faults_named, listing_name, open_li
 from pictree._io.words.text import joined_classes, one_spelling
 from pictree._records.columns import Column
 
-# The folders that are a split and not a word, each with the split's short name. A table's column of splits may also
-# have names that could be a subject's on a folder.
-SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
-LISTED_SPLITS = SPLITS | {"training": "train", "dev": "val", "testing": "test"}
 FACTS = ("taken", "latitude", "longitude", "camera", "rating", *PLACE_NAMES)  # columns from a file or its sidecars
 MAX_TAG_LENGTH = 1_000
 MAX_PICTURE_WORDS = 10_000  # different words of one picture, from one source
