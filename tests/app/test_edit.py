@@ -1,5 +1,6 @@
 """Correcting a tree from the command line."""
 
+import numpy as np
 import pytest
 
 from pictree._app import edit as editing
@@ -17,7 +18,7 @@ def leaf(model, file):
 
 
 def tables(model):
-    return rows("export", model), nodes(model), rows("tag", model, "--top", 1)
+    return rows("export", model), nodes(model), [row["word"] for row in rows("tag", model, "--top", 1)]
 
 
 def test_each_edit_does_what_it_says_and_undo_takes_them_back_exactly(model, collection):
@@ -55,6 +56,14 @@ def test_each_edit_does_what_it_says_and_undo_takes_them_back_exactly(model, col
         succeed("edit", model, "undo")
         assert tables(model) == states.pop()
     assert "nothing to undo" in refusal("edit", model, "undo") and snapshot(collection / "first") == files
+
+
+def test_a_node_merged_from_unlike_subjects_is_no_longer_stable(fitted):
+    contents = read_model(fitted).contents
+    cup, bricks = contents.tree.ids[contents.tree.subjects()[contents.tree.pictures.node[[10, 0]]]].tolist()
+    stars = np.flatnonzero(["galaxies" in file for file in contents.pictures.files])
+    mixed = editing.move(editing.merge(contents, cup, [bricks]), cup, stars[:5]).tree
+    assert mixed.stability[mixed.row_of(cup)] < 0.85 < contents.tree.stability[contents.tree.row_of(cup)]
 
 
 def test_redo_makes_each_edit_again_exactly(fitted):

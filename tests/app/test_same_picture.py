@@ -48,7 +48,8 @@ def retouch(file, change=lambda image: ImageEnhance.Brightness(image).enhance(1.
 def said(model):
     """For each file that is shown: its given label, its mark, its node and its words."""
     contents = model._visible
-    pictures, marks, nodes = contents.pictures, marks_of(contents), contents.tree.ids[contents.tree.pictures.node]
+    pictures, nodes = contents.pictures, contents.tree.ids[contents.tree.pictures.node]
+    marks = {row: mark.action for row, mark in marks_of(contents).items()}
     facts = zip(
         given_labels(contents).cells(), map(marks.get, range(len(pictures))), nodes, pictures.words, strict=True
     )

@@ -32,11 +32,19 @@ class Outputs(ModelBase):
             write_folders(self._contents, folder, run, copy=copy, subjects=subjects, overwrite=overwrite)
 
     def export_xmp(
-        self, folder: PathLike, *, overwrite: bool = False, guesses: bool = False, subjects: bool = False
+        self,
+        folder: PathLike,
+        *,
+        overwrite: bool = False,
+        guesses: bool = False,
+        subjects: bool = False,
+        withdraw: bool = False,
     ) -> None:
-        """Write an XMP sidecar for each picture, with its path and suggested tags."""
+        """Write an XMP sidecar for each picture, with its path and keywords. `withdraw` takes those out again."""
         with self._options.run(cluster=False) as run:
-            write_xmp(self._contents, folder, run, guesses=guesses, subjects=subjects, overwrite=overwrite)
+            write_xmp(
+                self._contents, folder, run, guesses=guesses, subjects=subjects, overwrite=overwrite, withdraw=withdraw
+            )
 
     def report(self, file: PathLike, *, overwrite: bool = False, coordinates: bool = False) -> Path:
         """Write the report alone to `file`. `save` writes it into the model's folder."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 from pictree._analysis.identity.folders import survey_folders
 from pictree._app import add, name, refit, relink, sync
 from pictree._app.attributes import attributes_planner
+from pictree._app.look import looked
 from pictree._app.sources import Embeddings, FeatureChoice, Images, Source, Words
 from pictree._core.checks import PathLike
 from pictree._core.errors import PictreeError
@@ -34,7 +35,7 @@ class Updates(ModelBase):
         """Add pictures. Node ids and earlier pictures' paths stay; pictures that the model has only gain words."""
         with self._options.run() as run:
             source = Source(images, embeddings, words, folder_words, file_column, words_column)
-            return self._become(add.add(self._contents, source, weights, run))
+            return self._become(looked(add.add(self._contents, source, weights, run), run))
 
     def sync(
         self,
@@ -49,7 +50,7 @@ class Updates(ModelBase):
             changes = sync.changes_in(self._contents, survey_folders(self._contents, force, run), force, weights, run)
             if not dry_run:
                 contents, changes = sync.sync(self._contents, changes, embeddings, weights, run)
-                self._become(contents)
+                self._become(looked(contents, run))
         return changes_table(changes).to_frame()
 
     def relink(self, folder: PathLike) -> Self:

@@ -10,7 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from pictree._analysis.editing.rearrange import Arrangement, made_certain, rearranged, without_empty_nodes
+from pictree._analysis.editing.rearrange import (
+    Arrangement,
+    made_certain,
+    rearranged,
+    stability_renewed,
+    without_empty_nodes,
+)
 from pictree._analysis.editing.similar import halves, likely_followers
 from pictree._analysis.editing.undo import changes, restored
 from pictree._core.checks import PathLike, counted, whole_number
@@ -218,7 +224,7 @@ def _recorded(old: Contents, new: Contents, edit: Edit) -> Contents:
     new = replace(new, history=[*old.history, edit])
     if old.tree is None:
         return new
-    new = without_empty_nodes(new, new.lasting_nodes())
+    new = stability_renewed(old.tree, without_empty_nodes(new, new.lasting_nodes()))
     return (
         new if new.tree is old.tree else replace(new, history=[*old.history, replace(edit, before=changes(old, new))])
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pictree._analysis.editing.rearrange import without_empty_nodes
+from pictree._analysis.editing.rearrange import stability_renewed, without_empty_nodes
 from pictree._analysis.identity.changes import Changes
 from pictree._analysis.identity.following import (
     homes_of,
@@ -62,8 +62,8 @@ def followed(
     contents = replace(contents, history=with_heirs(history, heirs))
     to_place = {ids[row]: int(homes[row]) for row in successors} | dict.fromkeys(heirs.values(), 0)
     contents = put_back(contents, to_place)
-    if contents.tree:
-        contents = without_empty_nodes(contents, contents.lasting_nodes())
+    if relocated.tree:
+        contents = stability_renewed(relocated.tree, without_empty_nodes(contents, contents.lasting_nodes()))
     return with_words_learned(contents, seed_of(contents), run)
 
 

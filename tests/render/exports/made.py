@@ -41,7 +41,9 @@ def model(folder, files=FILES, nodes=NODES, names=NAMES, on_disk=True):
         **{
             **{field.name: none for field in fields(Tree) if field.default is field.default_factory is MISSING},
             "parent": np.array([-1, 0, 0, 1]),
-            "pictures": Placement(np.array(nodes), chances, chances / 2, np.array(nodes) == 0),
+            "pictures": Placement(np.array(nodes), chances, chances / 2, np.array(nodes) == 0, chances),
+            "is_subject": np.array([False, False, True, True]),
+            "stability": np.ones(4, np.float32),
         }
     )
     strengths = np.zeros((count, 2), np.float32)

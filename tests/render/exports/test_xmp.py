@@ -70,6 +70,15 @@ def test_a_guess_stays_out_and_a_path_can_stop_at_its_subject(tmp_path):
     assert bag(snapshot(tmp_path)["a/1.png.xmp"], SUBJECT) == ["../x"]
 
 
+def test_the_sure_keywords_that_a_picture_lacks_are_marked_as_machine_made(tmp_path, monkeypatch):
+    monkeypatch.setattr(xmp, "keywords", lambda _: [[("Boat", 0.99), ("sea", 0.9), ("sky", 0.3)]] * len(FILES))
+    export(model(tmp_path, names=[]), tmp_path)
+    assert [bag(snapshot(tmp_path)["a/1.png.xmp"], name) for name in LISTS] == [
+        *(["sea (auto)"], ["pictree tags|sea (auto)"], ["pictree tags/sea (auto)"])
+    ]
+    assert not any(gathered(tmp_path).values())
+
+
 def test_a_rare_word_is_not_spread_over_the_library(tmp_path, monkeypatch):
     files = [f"{row:02}" for row in range(40)]
     contents = replace(model(tmp_path, files, [0] * 40, on_disk=False), tagger=object())

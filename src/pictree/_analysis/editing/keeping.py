@@ -37,7 +37,7 @@ class Kept:
         marked, subjects = spoken.copy(), tree.subjects()
         left = [node for edit in history if edit.kind in ("move", "new") for node in edit.before.picture_nodes]
         marked[[0, *subjects[np.isin(tree.ids, left)]]] = True
-        if spoken.any() and not afresh and tree.is_subject is not None and tree.stability is not None:
+        if spoken.any() and not afresh:
             marked |= tree.shape.totals(tree.is_subject & (tree.stability >= STABLE))
         rows = np.flatnonzero(marked)
         lowest = np.searchsorted(rows, tree.shape.lowest(marked))
@@ -52,7 +52,7 @@ class Kept:
         is_core[order] = np.arange(len(order)) - np.searchsorted(group[order], group[order]) < _CORE
         pinned = np.where(said | (is_core & (home > 0)), home, -1)
         parent = np.concatenate([[-1], lowest[tree.parent[rows[1:]]]])
-        is_subject = None if tree.is_subject is None else tree.is_subject[rows] & (rows > 0)
+        is_subject = tree.is_subject[rows] & (rows > 0)
         return cls(rows, spoken[rows], Constraints(parent, pinned[present], is_subject, home[present]))
 
 

@@ -11,6 +11,9 @@ from pictree._records.contents import Contents, tree_of
 from pictree._records.tree import Tree
 from pictree._subjects.metric import centres_of
 from pictree._subjects.place import typicality
+from pictree._subjects.stability import with_stability
+
+_NOTABLE = 0.05  # the share of its pictures that a node may gain or lose, and keep its stability
 
 
 @dataclass
@@ -24,7 +27,7 @@ class Arrangement:
     @classmethod
     def of(cls, tree: Tree) -> "Arrangement":
         parents = np.where(tree.parent < 0, -1, tree.ids[tree.parent])
-        inside = tree.ids[tree.is_subject[tree.subjects()]] if tree.is_subject is not None else tree.ids[:0]
+        inside = tree.ids[tree.is_subject[tree.subjects()]]
         return cls(
             dict(zip(tree.ids.tolist(), parents.tolist(), strict=True)),
             tree.ids[tree.pictures.node],
@@ -73,10 +76,8 @@ def rearranged(contents: Contents, plan: Arrangement) -> Contents:
     )
     for made in np.flatnonzero(earlier < 0):
         tree.dictionary.usage[made], tree.dictionary.marking[made] = tree.dictionary.usage[tree.parent[made]], -1
-    if tree.stability is not None:
-        tree.stability[earlier < 0] = 1
-    if tree.is_subject is not None:
-        tree.is_subject[:] = cut_through(tree, np.isin(ids, list(plan.in_subject)))
+    tree.stability[earlier < 0] = 1
+    tree.is_subject[:] = cut_through(tree, np.isin(ids, list(plan.in_subject)))
     before = old.ids[old.pictures.node]
     moved = before != plan.ends
     _centre_again(tree, np.isin(plan.ends, np.union1d(before[moved], plan.ends[moved])), moved)
@@ -95,6 +96,15 @@ def without_empty_nodes(contents: Contents, spared: Collection[int]) -> Contents
     for node in reversed(empty):
         plan.dissolve(node, plan.parents[node])
     return rearranged(contents, plan)
+
+
+def stability_renewed(old: Tree, contents: Contents) -> Contents:
+    """`contents` with the stability measured again of each node that is new, or has grown or shrunk, since `old`."""
+    tree = tree_of(contents)
+    sizes = tree.shape.sizes()
+    earlier = np.append(old.shape.sizes(), 0)[rows_by_id(old.ids, tree.next_id)[tree.ids]]
+    changed = np.flatnonzero((np.abs(sizes - earlier) > _NOTABLE * earlier) & (sizes > 0))
+    return replace(contents, tree=with_stability(tree, changed)) if len(changed) else contents
 
 
 def rows_by_id(ids: np.ndarray, next_id: int) -> np.ndarray:
@@ -123,6 +133,5 @@ def made_certain(contents: Contents, rows: np.ndarray) -> Contents:
     """Mark pictures of a model fresh from `rearranged` as placed by the user."""
     placement = tree_of(contents).pictures
     placement.probability[rows], placement.outlier[rows] = 1, False
-    if placement.subject_probability is not None:
-        placement.subject_probability[rows] = 1
+    placement.subject_probability[rows] = 1
     return contents

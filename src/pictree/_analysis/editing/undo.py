@@ -56,8 +56,7 @@ def restored(contents: Contents, before: Before) -> Contents:
                 array[row] = np.reshape(values, array.shape[1:])
                 if to:
                     to.within(array)[row] = contents.pictures.rows_of(to.within(array)[row])
-    if tree.is_subject is not None:
-        tree.is_subject[:] = cut_through(tree, tree.is_subject)
+    tree.is_subject[:] = cut_through(tree, tree.is_subject)
     return replace(contents, node_names=names)
 
 

@@ -26,7 +26,8 @@ def sync(
 ) -> None:
     """Follow the model's folders: new, changed, moved and deleted files.
 
-    Labels and edits stay with their pictures, even with one that is missing for a while.
+    Labels and edits stay with their pictures, even with one that is missing for a while. Pictures that the
+    naming network has yet to see are looked at too.
     """
     from pictree._analysis.identity.folders import survey_folders
     from pictree._core.checks import as_path
@@ -35,7 +36,8 @@ def sync(
 
     with working(quiet, jobs, device, scheduler) as run:
         stored, changes = read_model(as_path(model), quick=True), None
-        if differences := survey_folders(stored.contents, force, run):
+        differences, semantics = survey_folders(stored.contents, force, run), stored.contents.semantics
+        if differences or (semantics and not semantics.seen[stored.contents.kept()].all()):
             from pictree._app.storing import take_in
             from pictree._app.sync import changes_in, sync
             from pictree._render.exports.destination import require_own

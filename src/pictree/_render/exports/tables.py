@@ -34,4 +34,5 @@ def _is_taken_in(sheet: Table, file: Path) -> bool:
         filled = read_labels(file, "file", sheet.answers.column)
     except PictreeError:
         return False
-    return all((fold(name.removeprefix("./")), fold(answer)) in given for name, answer in filled)
+    # With no answer at all, the edit was in another column.
+    return bool(filled) and all((fold(name.removeprefix("./")), fold(answer)) in given for name, answer in filled)

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from pictree._analysis.tags.tagger import suggest_own
+from pictree._analysis.words.keywords import SURE, keywords
+from pictree._analysis.words.seeing import seen_note
 from pictree._core.checks import counted
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
@@ -24,6 +26,7 @@ from pictree._io.metadata.record import Metadata
 from pictree._io.metadata.xmp import NAMESPACES, packet_text, read_xmp
 from pictree._io.pictures.files import archive_of, open_file, read_file
 from pictree._records.contents import Contents, tree_of
+from pictree._records.names import Name
 from pictree._records.pictures import Pictures
 from pictree._render.exports import destination as out
 from pictree._render.exports.xmp_packet import Additions, merged_packet, withdrawn_packet
@@ -110,13 +113,25 @@ def _additions(contents: Contents, guesses: bool, subjects: bool, run: Run) -> I
     nodes, chances = tree.pictures.node, tree.pictures.probability
     if subjects:
         nodes = tree.subjects()[nodes]
-        chances = chances if tree.pictures.subject_probability is None else tree.pictures.subject_probability
-    for node, chance, tags in zip(nodes, chances, _suggested(contents, run), strict=True):
+        chances = tree.pictures.subject_probability
+    for node, chance, tags in zip(nodes, chances, _tags(contents, run), strict=True):
         yield Additions(
             path=list(dict.fromkeys(filter(None, (levels[step] for step in tree.shape.path(node))))),
             tags=tags,
             fields={"Path": "/".join(map(str, tree.path(node))), "Probability": f"{chance:.4f}"},
         )
+
+
+def _tags(contents: Contents, run: Run) -> Iterator[list[str]]:
+    """The user's words that each picture probably lacks, and then what else it surely shows, marked as machine-made."""
+    if note := seen_note(contents):
+        run.progress.say(note)
+    for own, suggested, shown in zip(
+        contents.pictures.words, _suggested(contents, run), keywords(contents), strict=True
+    ):
+        known = {*map(fold, own + suggested)}
+        sure = (Name(word, "machine") for word, chance in shown if chance >= SURE and fold(word) not in known)
+        yield suggested + [name.text + mark(name) for name in sure]
 
 
 def _suggested(contents: Contents, run: Run) -> list[list[str]]:
