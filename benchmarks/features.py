@@ -1,74 +1,88 @@
-"""The networks against transformers on PyTorch, what eight bits do to the groups, and the classic features.
+"""The networks beside transformers on PyTorch and beside the processor's peak, with all it has and with AVX2 alone.
 
-Each contender runs in a process of its own, from picture files to vectors, after a warm-up that loads it.
+Each contender runs on one thread in a process of its own, from the bytes of files to vectors, after a warm-up.
 """
 
+import os
 import sys
 import tempfile
+import time
 from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from PIL import Image
 
-from benchmarks.common import fresh_process, print_table, read_rows, timed
+from benchmarks.common import fresh_process, print_table, timed
 from pictree._core.run import Run
+from pictree._features.describer import Describer
 from pictree._features.extract import extract
 from pictree._features.networks import dinov2, siglip
-from pictree._features.projection import learn_projection, projected
-from pictree._io.pictures.discover import Found, discover
-from pictree._records.features import PRECISIONS, FeatureSettings
+from pictree._io.pictures.discover import discover
+from pictree._records.features import FeatureSettings
 
-PEER = "transformers"
-BATCH = 16
-TURNS = 3
-COUNTS = {"pictures": 420, "SigLIP pictures": 16, "SigLIP texts": 48}
+AVX2_ONLY = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
+PEER, BATCH = "transformers", 16
+COUNTS = {"DINOv2": 64, "SigLIP": 16}
+SIZES = {"DINOv2": (145, 384), "SigLIP": (196, 768)}  # tokens and width, in each of 12 blocks
 
 
 def main(data: Path) -> None:
-    label_of = {row["file"]: row["label"] for row in read_rows(data / "aerial" / "labels.csv")}
-    labels = np.array([label_of[picture.file] for picture in _sample(data, COUNTS["pictures"])])
-    print(f"{len(labels)} pictures of `aerial`, with a cold cache; the median of {TURNS} turns\n")
-    names = (PEER, "float32", "int8", "auto", "hog", "pixels", "superpixels")
-    turns = [{name: _in_fresh_process("pictures", name, data) for name in names} for _ in range(TURNS)]
-    results = {name: sorted((turn[name] for turn in turns), key=lambda run: run[1])[TURNS // 2] for name in names}
-    print_table(
-        ["Features", "Pictures/s", "Times PyTorch", "Peak MB", "Mean cosine to PyTorch", "5-NN precision", "Ward AMI"],
-        ([name, *_compared(result, results[PEER]), *scores(result[0], labels)] for name, result in results.items()),
-    )
     rows = []
-    for work in ("SigLIP pictures", "SigLIP texts"):
-        results = {name: _in_fresh_process(work, name, data) for name in (PEER, "int8", "auto")}
-        rows += [[work, name, *_compared(result, results[PEER])] for name, result in results.items()]
-    print_table(["Work", "Run by", "Per second", "Times PyTorch", "Peak MB", "Mean cosine to PyTorch"], rows)
-    _warm(data)
+    for processor, variables in (("As it is", {}), ("AVX2 alone", AVX2_ONLY)):
+        peak = _contender("peak", "pictree", data, variables)[1]
+        for network, (tokens, width) in SIZES.items():
+            (ours, seconds), (theirs, peer) = (_contender(network, by, data, variables) for by in ("pictree", PEER))
+            cosines = (ours * theirs).sum(axis=1) / np.linalg.norm(ours, axis=1) / np.linalg.norm(theirs, axis=1)
+            products = 12 * tokens * width * (12 * width + 2 * tokens)
+            figures = [1e3 * seconds, 1e3 * peer, peer / seconds, f"{products * peak / seconds:.0%}"]
+            rows.append([processor, network, *figures, f"{cosines.mean():.4f}"])
+    print_table(["Processor", "Network", "CPU ms", "PyTorch", "Times as fast", "Share of peak", "Mean cosine"], rows)
+    print_table(["Dask workers", "DINOv2, pictures/s", "SigLIP", "Client's CPU ms, DINOv2", "SigLIP"], _scaling(data))
 
 
-def against_pytorch(data: Path) -> float:
-    """How many times as fast the default features are as transformers: the median of three turns."""
-    turns = [[_in_fresh_process("pictures", name, data)[1] for name in ("auto", PEER)] for _ in range(TURNS)]
-    return float(np.median([ours / theirs for ours, theirs in turns]))
-
-
-def _sample(data: Path, count: int) -> list[Found]:
-    found = discover(data / "aerial" / "images")
-    return [found[index] for index in np.linspace(0, len(found) - 1, count).astype(int)]
-
-
-def _in_fresh_process(work: str, name: str, data: Path) -> tuple[np.ndarray, float, float]:
-    """The vectors, how many were made a second, and the peak megabytes."""
+def _contender(work: str, by: str, data: Path, variables: dict[str, str]) -> tuple[np.ndarray, float]:
+    """The vectors, and the CPU seconds for each."""
+    variables = variables | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
     with tempfile.TemporaryDirectory() as scratch:
-        arguments = ["-m", "benchmarks.features", work, name, data, Path(scratch, "vectors.npy")]
-        output, _, megabytes = fresh_process(arguments, {"PICTREE_CACHE": scratch})
-        return np.load(arguments[-1]).astype(np.float32), COUNTS[work] / float(output), megabytes
+        file = Path(scratch, "vectors.npy")
+        seconds = float(fresh_process(["-m", "benchmarks.features", work, by, data, file], variables)[0])
+        return np.load(file).astype(np.float32), seconds
 
 
-def _compared(result: tuple[np.ndarray, float, float], peer: tuple[np.ndarray, float, float]) -> list[object]:
-    (ours, rate, megabytes), theirs = result, peer[0]
-    if ours.shape != theirs.shape:
-        return [rate, rate / peer[1], megabytes, ""]
-    cosines = (ours * theirs).sum(axis=1) / np.linalg.norm(ours, axis=1) / np.linalg.norm(theirs, axis=1)
-    return [rate, rate / peer[1], megabytes, f"{cosines.mean():.4f}"]
+def _scaling(data: Path):
+    """Workers of one thread each, on this machine."""
+    from distributed import Client
+
+    found, network = discover(data / "everyday" / "images"), siglip.Siglip(None, Run())
+    files = [(row, picture.path.read_bytes()) for row, picture in enumerate(found[:96])]
+
+    def rates(run: Run) -> list[float]:
+        def describe() -> int:
+            with tempfile.TemporaryDirectory() as scratch, mock.patch.dict(os.environ, PICTREE_CACHE=scratch):
+                return len(extract(found, FeatureSettings(), run).found)
+
+        figures = []
+        for work in (describe, lambda: len(list(network.embed_files(files, run)))):
+            work()
+            start = time.process_time()
+            count, seconds = timed(work)
+            figures.append([count / seconds, 1e3 * (time.process_time() - start) / count])
+        return np.ravel(figures, "F").tolist()
+
+    for workers in sorted({1, 2, Run().jobs}):
+        with Client(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as client:
+            yield [workers, *rates(Run(jobs=1, client=client))]
 
 
 def scores(descriptors: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
@@ -84,64 +98,65 @@ def scores(descriptors: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
     return float(precision), float(adjusted_mutual_info_score(labels, groups))
 
 
-def _warm(data: Path) -> None:
-    found, settings, run = discover(data / "aerial" / "images"), FeatureSettings(), Run()
-    extract(found, settings, run)
-    extracted, reading = timed(lambda: extract(found, settings, run))
-
-    def project() -> None:
-        with projected(extracted.patches, learn_projection(extracted, settings, run), run):
-            pass
-
-    print_table(["Pictures in a warm cache", "Reading, s", "Projecting, s"], [[len(found), reading, timed(project)[1]]])
+def by_pictree(network: str) -> Callable[[list[bytes]], list]:
+    if network == "SigLIP":
+        return siglip.Siglip(None, Run(jobs=1, device="cpu"))
+    describer = Describer(FeatureSettings(), "cpu")
+    return lambda files: [entry["descriptor"] for entry in describer(files)]
 
 
-def by_pictree(work: str, name: str) -> Callable[[list], np.ndarray]:
-    run = Run(device="cpu")
-    if work == "pictures":
-        settings = FeatureSettings(precision=name) if name in PRECISIONS else FeatureSettings(name)
-        return lambda found: extract(found, settings, run).descriptors
-    network = siglip.Siglip(None, run, name)
-    return network.embed_texts if work == "SigLIP texts" else lambda found: network.embed_pictures(_opened(found))
-
-
-def by_transformers(work: str) -> Callable[[list], np.ndarray]:
+def by_transformers(network: str) -> Callable[[list[bytes]], np.ndarray]:
     import torch
     import transformers
 
-    release = dinov2.RELEASE if work == "pictures" else siglip.RELEASE
-    source = {"pretrained_model_name_or_path": release.repository, "revision": release.revision}
-    model = transformers.AutoModel.from_pretrained(**source)
-    processor = transformers.BitImageProcessorPil if work == "pictures" else transformers.SiglipImageProcessorPil
-    prepare, tokenizer = processor.from_pretrained(**source), siglip.Siglip(None, Run())
-    size = dict.fromkeys(("height", "width"), FeatureSettings().size)
+    release, side = (dinov2.RELEASE, FeatureSettings().size) if network == "DINOv2" else (siglip.RELEASE, 224)
+    mean, spread = ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225]) if network == "DINOv2" else (0.5, 0.5)
+    model = transformers.AutoModel.from_pretrained(release.locate(None, Run().progress))
 
     @torch.inference_mode()
-    def embed(batch: list) -> torch.Tensor:
-        if work == "SigLIP texts":
-            return model.text_model(input_ids=torch.from_numpy(tokenizer.tokenize(batch))).pooler_output
-        if work == "SigLIP pictures":
-            return model.vision_model(**prepare(_opened(batch), return_tensors="pt")).pooler_output
-        pixels = prepare(_opened(batch), size=size, do_center_crop=False, return_tensors="pt")
-        tokens = model(**pixels).last_hidden_state
+    def embed(files: list[bytes]) -> torch.Tensor:
+        squares = [Image.open(BytesIO(file)).convert("RGB").resize((side, side)) for file in files]
+        pixels = torch.tensor((np.array(squares) / 255 - mean) / spread, dtype=torch.float32).permute(0, 3, 1, 2)
+        if network == "SigLIP":
+            return model.vision_model(pixels).pooler_output
+        tokens = model(pixels).last_hidden_state
         return torch.hstack([tokens[:, 0], tokens[:, 1:].mean(dim=1)])
 
-    return lambda items: torch.vstack([embed(items[at : at + BATCH]) for at in range(0, len(items), BATCH)]).numpy()
+    return lambda files: torch.vstack([embed(files[at : at + BATCH]) for at in range(0, len(files), BATCH)]).numpy()
 
 
-def _opened(found: list[Found]) -> list[Image.Image]:
-    return [Image.open(picture.path).convert("RGB") for picture in found]
+def _peak() -> float:
+    """CPU seconds for one product of bytes, in the networks' own instructions, on numbers that stay in the cache."""
+    import numba
+
+    from pictree._features.networks.int8 import _aligned
+    from pictree._features.networks.lanes import LANES, ROWS, product, store
+
+    @numba.njit
+    def repeat(left, right, out, times):
+        for turn in range(times):
+            tile = product(left, turn % 2, right, 0, 96)
+            for row in range(ROWS):
+                store(out, row, 0, tile[row])
+
+    arrays = _aligned(ROWS + 1, 384, np.uint8), _aligned(97, 4 * LANES, np.int8), _aligned(ROWS, LANES)
+    repeat(*arrays, 1)
+    start = time.process_time()
+    repeat(*arrays, 10**6)
+    return (time.process_time() - start) / (10**6 * ROWS * LANES * 384)
 
 
-def _contend(work: str, name: str, data: str, output: str) -> None:
-    items, warm_up = _sample(Path(data), COUNTS[work]), discover(Path(data, "faces", "images"))[:2]
-    if work == "SigLIP texts":
-        items, warm_up = [f"a photo of {number} red barns" for number in range(len(items))], ["a cat", "a dog"]
-    embed = by_transformers(work) if name == PEER else by_pictree(work, name)
-    embed(warm_up)
-    vectors, seconds = timed(lambda: embed(items))
+def _contend(work: str, by: str, data: str, output: str) -> None:
+    if work == "peak":
+        np.save(output, [])
+        return print(_peak())
+    files = [picture.path.read_bytes() for picture in discover(Path(data, "everyday", "images"))[: COUNTS[work]]]
+    embed = by_transformers(work) if by == PEER else by_pictree(work)
+    embed(files[:2])
+    start = time.process_time()
+    vectors = embed(files)
+    print((time.process_time() - start) / len(files))
     np.save(output, vectors)
-    print(seconds)
 
 
 if __name__ == "__main__":

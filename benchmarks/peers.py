@@ -10,7 +10,7 @@ def by_pytorch(folder: Path) -> np.ndarray:
     from benchmarks.features import by_transformers
     from pictree._io.pictures.discover import discover
 
-    return by_transformers("pictures")(discover(folder))
+    return by_transformers("DINOv2")([picture.path.read_bytes() for picture in discover(folder)])
 
 
 def hdbscan(vectors: np.ndarray, seed: int | None = None) -> np.ndarray:

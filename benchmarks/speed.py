@@ -14,7 +14,6 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from benchmarks.adding import ADDED, seconds_to_add
 from benchmarks.common import fresh_process, print_table, timed
-from benchmarks.features import against_pytorch
 from benchmarks.photos import against_small
 from pictree._io.store.reader import read_model
 from tests.render.report.browser import headless, new_page, open_report
@@ -26,7 +25,6 @@ Row = tuple[str, str, str, str]
 
 def main(data: Path) -> None:
     def rows(scratch: Path) -> Iterator[Row]:
-        yield "Features, against transformers on PyTorch", f"{against_pytorch(data):.2f} times as fast", "3", ""
         yield from fits(data / "things" / "images", scratch)
         for kind, ratio in against_small(data).items():
             yield f"A JPEG of {kind}, against a small one", f"{ratio:.2f}", "2", ""

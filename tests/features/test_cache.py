@@ -213,3 +213,16 @@ def test_only_old_partial_entries_are_cleared_away():
     os.utime(folder / "old", (0, 0))
     ArrayStore.named("test")
     assert [file.name for file in folder.iterdir()] == ["in use"]
+
+
+def test_an_entry_that_windows_will_not_replace_while_it_is_read_is_no_failure(cache, monkeypatch):
+    store, entry = ArrayStore.named("test"), {"a": np.arange(3)}
+    store.put(key_of(1), entry)
+
+    def refuse(source, target):
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    monkeypatch.setattr(Path, "replace", refuse)
+    assert store.put(key_of(1), entry) is None
+    assert isinstance(store.put(key_of(2), entry), PermissionError)
+    assert not list((store.folder / "partial").iterdir())

@@ -3,6 +3,7 @@ import shutil
 import socket
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
 from pictree._core.cluster import connect
@@ -10,20 +11,25 @@ from pictree._core.errors import PictreeError
 from pictree._core.run import Progress, Run
 from pictree._features.describer import Describer
 from pictree._features.extract import extract
+from pictree._features.networks.siglip import Siglip
 from pictree._records.features import FeatureSettings
 from tests.cluster import running_cluster
-from tests.features.samples import everything, write_pictures, write_tiny_dinov2
+from tests.features.samples import everything, write_pictures, write_tiny_dinov2, write_tiny_siglip
 
 
 def test_a_cluster_gives_the_same_features_and_survives_a_lost_worker(tmp_path, cache, monkeypatch):
     found = write_pictures(tmp_path / "pictures", 150)
     found[5].path.write_bytes(found[5].path.read_bytes()[:200])
-    settings = FeatureSettings(weights=write_tiny_dinov2(tmp_path / "weights"), size=56)
+    settings = FeatureSettings(weights=write_tiny_dinov2(tmp_path / "weights"), size=56, precision="float32")
     here = extract(found, settings, Run())
     expected = everything(here)
     shutil.rmtree(cache)
     extract(found[10:14], settings, Run())
-    monkeypatch.setattr(Describer, "__call__", lambda self, data: pytest.fail("described on the client"))
+    naming = Siglip(write_tiny_siglip(tmp_path / "siglip"), Run())
+    files = [(number, picture.path.read_bytes()) for number, picture in enumerate(found[:12])]
+    expected_vectors = list(naming.embed_files(files, Run()))
+    for reader in (Describer, Siglip):
+        monkeypatch.setattr(reader, "__call__", lambda self, data: pytest.fail("described on the client"))
 
     with monkeypatch.context() as patch, running_cluster_with_own_cache(tmp_path, patch) as cluster:
         done = []
@@ -43,6 +49,10 @@ def test_a_cluster_gives_the_same_features_and_survives_a_lost_worker(tmp_path, 
         assert there.skipped == here.skipped != []
         assert everything(there) == expected
         assert list(cluster.client.run(os.getenv, "ORT_DISABLE_TELEMETRY").values()) == ["1"]
+
+        vectors = list(naming.embed_files(files, Run(client=cluster.client)))
+        assert [label for label, _ in vectors] == list(range(12)) and isinstance(vectors[5][1], str)
+        assert all(np.array_equal(one, other) for (_, one), (_, other) in zip(vectors, expected_vectors, strict=True))
 
         (tmp_path / "weights" / "config.json").write_text('{"model_type": "vit"}')
         with pytest.raises(PictreeError, match=r"On a Dask worker: .* type vit"):

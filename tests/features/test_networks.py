@@ -1,20 +1,23 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
+from llvmlite import binding
 
 from pictree._core.errors import PictreeError
 from pictree._core.run import Progress
 from pictree._core.threads import in_order
 from pictree._features.describer import Describer
-from pictree._features.networks import session
 from pictree._features.networks.backbones import BACKBONES
 from pictree._features.networks.dinov2 import Dinov2
-from pictree._features.networks.fused import Encoder, pack
-from pictree._features.networks.runtime import Backend, choose_backend
-from pictree._features.networks.transformer import Graph, Linear, quantise, rotate
+from pictree._features.networks.packing import pack, rotate
+from pictree._features.networks.runtime import Backend
+from pictree._features.networks.transformer import Block, Linear, Transformer
+from pictree._features.tokens import patches_of, stored_tokens, tokens_of
 from pictree._records.features import NETWORKS, FeatureSettings
 from tests.features.samples import picture, tokens, write_tiny_dinov2
-
-needs_vnni = pytest.mark.skipif(choose_backend("cpu", "auto") != "fused", reason="needs AVX-512 VNNI")
 
 
 @pytest.fixture
@@ -27,62 +30,59 @@ def test_the_rotation_keeps_means_and_angles_and_spreads_a_spike(width):
     matrix = rotate(np.eye(width))
     np.testing.assert_allclose(matrix @ matrix.T, np.eye(width), atol=1e-5)
     np.testing.assert_allclose(matrix.sum(axis=0), 1, atol=1e-5)
+    np.testing.assert_allclose(rotate(matrix, back=True), np.eye(width), atol=1e-5)
     assert np.abs(matrix).max() < 4 / width**0.5
 
 
-def test_int8_products_do_not_saturate():
-    matrix = np.random.default_rng(0).normal(size=(96, 40))
-    matrix[:, 0] = 1
-    graph = Graph(96, 1, 1e-6, "gelu", Backend.INT8)
-    built = graph.finish(graph.linear("input", Linear(matrix, np.zeros(40))), np.float32, (1, 7, 96))
-    levels, step = quantise(matrix)
-    result = session.Network(["test"], Backend.INT8, lambda: built).run([np.ones((1, 7, 96), np.float32)])[
-        0
-    ]  # every byte is 255
-    np.testing.assert_allclose(result[0], levels.sum(axis=0) * step, atol=1e-4)
-
-
-@pytest.mark.parametrize("width", [32, 416])
-def test_int8_stays_close_to_float32(width, tmp_path):
-    weights = write_tiny_dinov2(tmp_path / "weights", width=width)
-    exact, quick = (tokens(weights, 84, backend, picture(0)) for backend in ("float32", "int8"))
-    assert 0 < np.linalg.norm(quick - exact) / np.linalg.norm(exact) < 0.08
-
-
-@needs_vnni
-@pytest.mark.parametrize(("size", "hidden"), [(28, 512), (98, 200), (112, 512), (168, 512)])  # 5 to 145 tokens
-def test_the_fused_encoder_stays_close_to_float32(size, hidden, tmp_path):
+@pytest.mark.parametrize(("size", "hidden"), [(28, 512), (98, 200), (168, 512)])  # 5 to 145 tokens
+def test_int8_stays_close_to_float32(size, hidden, tmp_path):
     weights = write_tiny_dinov2(tmp_path / "weights", width=128, hidden=hidden)
-    exact, fused, int8 = (tokens(weights, size, backend, picture(0)) for backend in ("float32", "fused", "int8"))
-    assert 0 < np.linalg.norm(fused - exact) < 1.25 * np.linalg.norm(int8 - exact)
-    assert not np.array_equal(fused, int8)
+    exact, quick = (tokens(weights, size, backend, picture(0)) for backend in ("float32", "int8"))
+    assert 0 < np.linalg.norm(quick - exact) / np.linalg.norm(exact) < 0.03
 
 
-@needs_vnni
-def test_the_fused_encoder_gives_the_same_bits_on_any_thread_and_after_any_picture(tmp_path):
-    network = Dinov2(write_tiny_dinov2(tmp_path / "weights", width=128), 84, Backend.FUSED, Progress())
+def test_int8_gives_the_same_bits_on_any_thread_and_after_any_picture(weights):
+    network = Dinov2(weights, 84, Backend.INT8, Progress())
     squares = [[np.asarray(picture(seed, (84, 84)))] for seed in range(12)]
     forward = [patches for [(_, patches)] in map(network, squares)]
     backward = [patches for [(_, patches)] in in_order(network, squares[::-1], 3)]
     assert np.array_equal(forward, backward[::-1])
 
 
-def test_the_fused_encoder_refuses_layers_that_would_write_past_its_arrays():
-    layers = [(np.ones(shape), np.ones(shape[1])) for shape in [(64, 192), (64, 64), (64, 256), (256, 128)]]
+def test_a_processor_with_avx2_alone_gives_the_same_bits(weights, tmp_path):
+    features = binding.get_host_cpu_features()
+    if not (features.get("avx512vnni") or features.get("avxvnni")):
+        pytest.skip("this processor has no VNNI to compare AVX2 with")
+    program = (
+        "import sys; from tests.features.samples import *;"
+        "sys.stdout.buffer.write(tokens(sys.argv[1], 84, 'int8', picture(0)).tobytes())"
+    )
+    plain = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma", "PICTREE_CACHE": str(tmp_path / "other")}
+    there = subprocess.check_output([sys.executable, "-c", program, weights], env=os.environ | plain)
+    assert there == tokens(weights, 84, "int8", picture(0)).tobytes()
+
+
+def test_layers_that_would_write_past_the_arrays_are_refused():
+    block = Block(
+        *(Linear(np.ones(shape), np.ones(shape[1])) for shape in [(64, 192), (64, 64), (64, 256), (256, 128)])
+    )
     with pytest.raises(PictreeError, match="differ in width"):
-        Encoder(pack(layers, 1e-6, "gelu"))(np.ones((1, 5, 64), np.float32))
+        pack(Transformer(np.ones((5, 64)), None, [block], 1, 1e-6, "gelu"), 1)
 
 
-@needs_vnni
-def test_heads_of_another_width_are_left_to_onnx_runtime(weights):
-    assert np.array_equal(*(tokens(weights, 56, backend, picture(0)) for backend in ("fused", "int8")))
+def test_heads_of_another_width_are_run_in_float32(tmp_path):
+    weights = write_tiny_dinov2(tmp_path / "weights", width=32)
+    assert np.array_equal(*(tokens(weights, 56, backend, picture(0)) for backend in ("int8", "float32")))
 
 
-def test_tokens_are_pooled_by_area(weights):
-    whole, pooled = (tokens(weights, 168, "float32", picture(0), grid) for grid in (12, 8))
-    halves = whole[2:].reshape(12, 12, -1).repeat(2, axis=0).repeat(2, axis=1)
-    np.testing.assert_allclose(pooled[2:], halves.reshape(8, 3, 8, 3, -1).mean(axis=(1, 3)).reshape(64, -1), atol=1e-5)
-    np.testing.assert_allclose(pooled[:2], [whole[0], whole[2:].mean(axis=0)], atol=1e-5)
+@pytest.mark.parametrize(("across", "kept"), [(12, 12), (24, 16)])
+def test_tokens_are_stored_in_bytes_and_pooled_by_area(across, kept):
+    grid = np.random.default_rng(0).normal(size=(across, across, 5)).astype(np.float32)
+    entry = stored_tokens(grid.reshape(-1, 5))
+    fine = grid.repeat(48 // across, axis=0).repeat(48 // across, axis=1)
+    for found, side in ((tokens_of(entry), kept), (patches_of(entry), 8)):
+        means = fine.reshape(side, 48 // side, side, 48 // side, 5).mean(axis=(1, 3))
+        np.testing.assert_allclose(found, means.reshape(-1, 5), atol=0.02)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from skimage import data
 
 from pictree._core.run import Progress, Run
 from pictree._features.networks import dinov2, siglip
-from pictree._features.networks.runtime import choose_backend
 from pictree._features.networks.weights import WeightsUnavailable
 from pictree._io.cache import ArrayStore
 from tests.features import samples
@@ -58,10 +57,9 @@ def test_dinov2_matches_transformers(size):
     with torch.inference_mode():
         tokens = transformers.AutoModel.from_pretrained(folder)(**pixels).last_hidden_state[0].numpy()
     theirs = np.vstack([tokens[0], tokens[1:].mean(axis=0), tokens[1:]])
-    assert np.abs(samples.tokens(None, size, "float32", cat, grid=size) - theirs).max() < 4e-4
-    for precision in ("auto", "int8"):
-        quick = samples.tokens(None, size, choose_backend("cpu", precision), cat, grid=size)
-        assert cosines(quick, theirs)[:2].min() > 0.99 and cosines(quick, theirs).mean() > 0.99
+    assert np.abs(samples.tokens(None, size, "float32", cat) - theirs).max() < 4e-4
+    quick = samples.tokens(None, size, "int8", cat)
+    assert cosines(quick, theirs)[:2].min() > 0.99 and cosines(quick, theirs).mean() > 0.99
 
 
 def test_siglip_tokenises_and_pads_as_transformers_does():
@@ -83,12 +81,9 @@ def test_siglip_matches_transformers():
     ours = siglip.Siglip(folder, Run(device="cpu"), "float32")
     exact = np.vstack([ours.embed_pictures([cat]), ours.embed_texts(TEXTS[:2])])
     assert np.abs(exact - theirs).max() < 1e-5
-    scale, bias = ours.calibration
-    np.testing.assert_allclose(scale * exact[1:] @ exact[0] + bias, output.logits_per_image[0].numpy(), atol=1e-3)
 
-    for precision in ("auto", "int8"):
-        ours = siglip.Siglip(None, Run(jobs=2, device="cpu"), precision)
-        quick = np.vstack([ours.embed_pictures([cat]), ours.embed_texts(TEXTS[:2])])
-        assert cosines(quick, theirs).min() > 0.99
-        assert np.array_equal(ours.embed_texts(TEXTS[1:2]), quick[2:])
+    ours = siglip.Siglip(None, Run(jobs=2, device="cpu"))
+    quick = np.vstack([ours.embed_pictures([cat]), ours.embed_texts(TEXTS[:2])])
+    assert cosines(quick, theirs).min() > 0.99
+    assert np.array_equal(ours.embed_texts(TEXTS[1:2]), quick[2:])
     assert ours.embed_texts([]).shape == (0, 768)

@@ -11,9 +11,9 @@ import pytest
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
 from pictree._features.extract import extract
-from pictree._features.networks import runtime, session
+from pictree._features.networks import graph, runtime, session
 from pictree._features.networks.runtime import CPU, CUDA, choose_backend
-from pictree._records.features import PRECISIONS, FeatureSettings
+from pictree._records.features import FeatureSettings
 from tests.features.samples import Heard, everything, picture, tokens, write_pictures, write_tiny_dinov2
 
 SPY = """
@@ -70,14 +70,8 @@ def test_auto_takes_a_gpu_that_starts(install):
     assert (choose_backend("cpu", "int8", heard), heard.lines) == ("int8", [])
 
 
-@pytest.mark.parametrize(("vnni", "backend"), [(True, "fused"), (False, "int8")])
-def test_only_the_automatic_precision_follows_the_processor(vnni, backend, monkeypatch):
-    monkeypatch.setattr(runtime, "_has_vnni", lambda: vnni)
-    assert [choose_backend("cpu", precision) for precision in PRECISIONS] == [backend, "int8", "float32"]
-
-
 def test_pictures_that_are_in_the_cache_need_no_runtime(tmp_path):
-    settings = FeatureSettings(size=56, weights=write_tiny_dinov2(tmp_path / "weights"), precision="int8")
+    settings = FeatureSettings(size=56, weights=write_tiny_dinov2(tmp_path / "weights"), precision="float32")
     extract(write_pictures(tmp_path / "pictures", 2), settings, Run())
     program = (
         "import sys; from pictree._app.sources import *;"
@@ -111,13 +105,14 @@ def test_the_batched_graph_gives_each_picture_its_own_features(precision, tolera
     found[7].path.write_bytes(found[7].path.read_bytes()[:200])
     weights, sizes, run = write_tiny_dinov2(tmp_path / "weights"), [], session.Network.run
     exact = extract(found, FeatureSettings(size=56, weights=weights, precision="float32"), Run(device="cpu"))
-    monkeypatch.setattr(session, "providers", lambda backend: [CPU])
+    for module in (session, graph):
+        monkeypatch.setattr(module, "providers", lambda backend: [CPU])
     monkeypatch.setattr(session.Network, "run", lambda self, inputs: sizes.append(len(inputs)) or run(self, inputs))
 
     settings = FeatureSettings(size=56, weights=weights, precision=precision)
     batched = extract(found, settings, Run(jobs=2, device="cuda"))
     assert sorted(sizes) == [8, 31] and batched.skipped == exact.skipped != []
-    ours, theirs = (extracted.patches.read(0, 39) for extracted in (batched, exact))
+    ours, theirs = (extracted.descriptors.astype(np.float32) for extracted in (batched, exact))
     error = np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
     assert (1e-4 if precision == "int8" else 0) <= error < tolerance  # half precision does round
 

@@ -1,6 +1,6 @@
-"""Describing pictures on the workers of a Dask cluster.
+"""Running a network, or other features, on the workers of a Dask cluster.
 
-The files' bytes go out and cache entries come back, so the workers need neither the pictures nor the cache.
+The files' bytes go out and their features come back, so the workers need neither the pictures nor the cache.
 """
 
 from __future__ import annotations
@@ -11,15 +11,12 @@ import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from pictree._core.cluster import live_workers
 from pictree._core.errors import PictreeError
 from pictree._core.libraries import library
-from pictree._core.run import Progress, Run
-from pictree._features.describer import Describer
-from pictree._io.cache import Arrays
-from pictree._records.features import FeatureSettings
+from pictree._core.run import Run
 
 T = TypeVar("T")
 
@@ -29,20 +26,28 @@ _IN_FLIGHT_BYTES = 512 << 20
 _lock = threading.Lock()
 
 
-def describe_remotely(
-    files: Iterable[tuple[T, bytes]], describer: Describer, run: Run
-) -> Iterator[tuple[T, Arrays | str]]:
-    """Each label with its file's entry, or with the reason why it cannot be read, in order."""
+class FileReader(Protocol):
+    batch: int  # how many files to give it at once
+    identity: list[object]  # all that its results depend on
+
+    @property
+    def maker(self) -> tuple[Any, ...]:
+        """A function and its arguments, with which a worker makes its own."""
+
+    def __call__(self, files: Iterable[bytes]) -> list[Any]:
+        """For each file its features, or the reason why it cannot be read."""
+
+
+def on_workers(files: Iterable[tuple[T, bytes]], reader: FileReader, run: Run) -> Iterator[tuple[T, Any]]:
+    """Each label with what `reader` makes of its file, in order."""
     pending: deque[tuple[list[T], int, Any]] = deque()
     try:
         threads = _threads(run)
-        for labels, batch in _batches(files, describer.batch):
+        for labels, batch in _batches(files, reader.batch):
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
                 # As arguments, the bytes stay with the scheduler, which runs a lost worker's tasks again.
-                task = run.client.submit(
-                    _describe, describer.settings, describer.device, describer.identity, batch, pure=False
-                )
+                task = run.client.submit(_read, reader.maker, reader.identity, batch, pure=False)
             pending.append((labels, sum(map(len, batch)), task))
             while len(pending) > 3 * threads or sum(size for _, size, _ in pending) > _IN_FLIGHT_BYTES:
                 yield from _oldest(pending, run)
@@ -61,7 +66,7 @@ def _threads(run: Run) -> int:
     return sum(live_workers(run.client).values())
 
 
-def _oldest(pending: deque[tuple[list[T], int, Any]], run: Run) -> Iterator[tuple[T, Arrays | str]]:
+def _oldest(pending: deque[tuple[list[T], int, Any]], run: Run) -> Iterator[tuple[T, Any]]:
     labels, _, task = pending[0]
     while True:
         try:
@@ -86,19 +91,20 @@ def _batches(files: Iterable[tuple[T, bytes]], at_once: int) -> Iterator[tuple[l
         yield labels, batch
 
 
-def _describe(settings: FeatureSettings, device: str, identity: list[object], batch: list[bytes]) -> list[Arrays | str]:
-    """Runs on a worker, which keeps the network loaded between tasks."""
+def _read(maker: tuple[Any, ...], identity: list[object], batch: list[bytes]) -> list[Any]:
+    """Runs on a worker, which keeps both networks loaded between tasks."""
     try:
         with _lock:
-            describer = _describer(settings, device, str(identity))
-        if describer.identity != identity:
+            reader = _reader(maker, str(identity))
+        if reader.identity != identity:
             raise PictreeError("Its version of pictree, or its copy of the weights, differs from this machine's.")
-        return describer(batch)
+        return reader(batch)
     except PictreeError as error:
-        _describer.cache_clear()
+        _reader.cache_clear()
         raise type(error)(f"On a Dask worker: {error}") from None
 
 
-@functools.lru_cache(maxsize=1)
-def _describer(settings: FeatureSettings, device: str, identity: str) -> Describer:
-    return Describer(settings, device, Progress())
+@functools.lru_cache(maxsize=2)
+def _reader(maker: tuple[Any, ...], identity: str) -> FileReader:
+    reader: FileReader = maker[0](*maker[1:])
+    return reader

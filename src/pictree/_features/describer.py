@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -14,6 +15,7 @@ from pictree._features import classic
 from pictree._features.classic import Described
 from pictree._features.networks.backbones import BACKBONES, Backbone
 from pictree._features.networks.runtime import choose_backend
+from pictree._features.tokens import PATCHES_ACROSS, TOKENS_ACROSS, stored_tokens
 from pictree._io.cache import Arrays, as_array
 from pictree._io.pictures.files import Unreadable
 from pictree._io.pictures.loader import load_picture
@@ -21,7 +23,7 @@ from pictree._records.features import FeatureSettings
 from pictree._records.patch_layout import grid_regions
 
 THUMBNAIL_SIDE = 160
-_VERSION = 1  # part of every cache key; raise it with any change to decoding or thumbnails
+_VERSION = 2  # part of every cache key; raise it with any change to decoding or thumbnails
 _WITHOUT_NETWORK: dict[str, Callable[[Image.Image], Described]] = {
     "hog": classic.describe_hog,
     "plain-hog": classic.describe_plain_hog,
@@ -34,15 +36,18 @@ _WITHOUT_NETWORK: dict[str, Callable[[Image.Image], Described]] = {
 class Describer:
     """Cheap to make, since a network is loaded only when it is first needed. May be called from several threads."""
 
-    def __init__(self, settings: FeatureSettings, device: str, progress: Progress) -> None:
+    def __init__(self, settings: FeatureSettings, device: str, progress: Progress | None = None) -> None:
+        progress = progress or Progress()
         self.settings, self.device = settings, "cpu"
         self.batch = 1  # how many files to give it at once
+        self.tokens = 0  # how many of a network's it keeps for each picture
         self.identity: list[object] = [_VERSION]  # all that an entry depends on, beside the picture
         self._network: Backbone | None = None
         if settings.kind in BACKBONES:
             backend = choose_backend(device, settings.precision, progress)
             self._network = BACKBONES[settings.kind](settings.weights, settings.size, backend, progress)
             self.device, self.batch = "cuda" if backend.on_gpu else "cpu", backend.batch
+            self.tokens = min(self._network.grid, TOKENS_ACROSS) ** 2
             self.identity += self._network.identity
         else:
             self.identity.append(classic.VERSION)
@@ -52,11 +57,12 @@ class Describer:
         results = [self._decoded(data) for data in files]
         if self._network:
             entries = [entry for entry in results if not isinstance(entry, str)]
-            regions = grid_regions(self._network.grid, self._network.grid)
+            across = min(self._network.grid, PATCHES_ACROSS)
             for span in blocks(len(entries), self.batch):
                 features = self._network([entry.pop("square") for entry in entries[span]])
-                for entry, (descriptor, patches) in zip(entries[span], features, strict=True):
-                    _complete(entry, Described(descriptor, patches, regions))
+                for entry, (descriptor, tokens) in zip(entries[span], features, strict=True):
+                    _complete(entry, descriptor, (across**2, tokens.shape[1]), grid_regions(across, across))
+                    entry.update(stored_tokens(tokens))
         return results
 
     def _decoded(self, data: bytes) -> Arrays | str:
@@ -72,18 +78,20 @@ class Describer:
         if self._network:
             entry["square"] = np.asarray(loaded.image.resize((side, side), Image.Resampling.BICUBIC))
         else:
-            _complete(entry, _WITHOUT_NETWORK[self.settings.kind](loaded.image))
+            described = _WITHOUT_NETWORK[self.settings.kind](loaded.image)
+            _complete(entry, described.descriptor, described.patches.shape, described.regions)
+            entry["patches"] = described.patches.astype(np.float16)
         return entry
 
-    def __reduce__(self) -> tuple[type[Describer], tuple[FeatureSettings, str, Progress]]:
-        return Describer, (self.settings, self.device, Progress())
+    @property
+    def maker(self) -> tuple[Any, ...]:
+        return Describer, self.settings, self.device
 
 
-def _complete(entry: Arrays, described: Described) -> None:
-    entry["shape"] = np.array([*entry["shape"], *described.patches.shape], np.int32)
-    entry["descriptor"] = described.descriptor.astype(np.float16)
-    entry["regions"] = as_array(described.regions)
-    entry["patches"] = described.patches.astype(np.float16)
+def _complete(entry: Arrays, descriptor: np.ndarray, patches: tuple[int, ...], layout: bytes) -> None:
+    entry["shape"] = np.array([*entry["shape"], *patches], np.int32)
+    entry["descriptor"] = descriptor.astype(np.float16)
+    entry["regions"] = as_array(layout)
 
 
 def thumbnail(image: Image.Image) -> bytes:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import threading
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -17,9 +17,10 @@ from pictree._core.patches import Patches, offsets_of
 from pictree._core.printable import printable
 from pictree._core.run import Run
 from pictree._core.threads import in_order
-from pictree._features.cluster import describe_remotely
+from pictree._features.cluster import on_workers
 from pictree._features.describer import Describer
-from pictree._features.extracted import Extracted
+from pictree._features.extracted import Extracted, TakenPatches
+from pictree._features.tokens import patches_of, tokens_of
 from pictree._io.cache import Arrays, ArrayStore, cache_folder
 from pictree._io.digests import Stamp, digest_store
 from pictree._io.pictures.budget import READING
@@ -29,9 +30,8 @@ from pictree._io.pictures.loader import read_bytes, say_bands
 from pictree._records.blobs import Blobs
 from pictree._records.features import FeatureSettings
 
-__all__ = ["Extracted", "extract"]
-
 _SUMMARY = ("shape", "descriptor", "thumbnail", "regions", "more_bands")  # all of an entry but its patches
+_PATCHES = ("patches", "tokens", "step")  # a network's entry has the last two, and any other the first
 _SMALL_FILE = 1 << 17  # bytes; up to here a file is hashed as quickly as its digest is looked up
 _UNSTORED_BYTES = 1 << 30  # the most to hold in memory for want of a cache
 
@@ -70,7 +70,7 @@ class _Entries:
         self.refusal: str | None = None
         self._store = ArrayStore.named(describer.settings.kind, describer.identity)
         self._digests = digest_store()
-        self._held: dict[str, np.ndarray] = {}
+        self._held: dict[str, Arrays] = {}
 
     def look_up(self, picture: Found) -> _Row | _Missing | str:
         """Without reading a large file. A string is the reason why the picture cannot be read."""
@@ -128,16 +128,16 @@ class _Entries:
         if error := self._store.put(digest, entry):
             with self._lock:
                 self.refusal = f"Cannot write to the cache in {cache_folder()}: {error.strerror}."
-                self._held[digest] = entry["patches"]
-                if len(self._held) * entry["patches"].nbytes > _UNSTORED_BYTES:
+                self._held[digest] = entry
+                if len(self._held) * sum(array.nbytes for array in entry.values()) > _UNSTORED_BYTES:
                     raise PictreeError(f"{self.refusal} Make room, or set PICTREE_CACHE to another folder.")
         return _Row.of(digest, entry)
 
-    def patches(self, picture: Found, digest: str) -> np.ndarray:
+    def patches(self, picture: Found, digest: str) -> Arrays:
         """Computed again if the entry has been damaged or deleted since `extract`."""
         if digest in self._held:
             return self._held[digest]
-        entry = self._store.get(digest, ["patches"])
+        entry = self._store.get(digest, _PATCHES)
         if entry is None:
             try:
                 data = read_bytes(picture.path)
@@ -151,8 +151,8 @@ class _Entries:
             if isinstance(again, str):
                 raise PictreeError(printable(f"Cannot read {picture.file} any more: {again}."))
             self.keep(digest, again)
-            return again["patches"]
-        return entry["patches"]
+            return again
+        return entry
 
 
 @dataclass(frozen=True)
@@ -162,10 +162,21 @@ class _CachedPatches:
     digests: list[str]
     offsets: np.ndarray
     dim: int
+    of_network: Callable[[Arrays], np.ndarray] = patches_of
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        parts = list(map(self.entries.patches, self.found[start:stop], self.digests[start:stop]))
+        entries = map(self.entries.patches, self.found[start:stop], self.digests[start:stop])
+        parts = [self.of_network(entry) if "tokens" in entry else entry["patches"] for entry in entries]
         return np.concatenate(parts, dtype=np.float32) if parts else np.empty((0, self.dim), np.float32)
+
+
+def finest(raw: Patches) -> Patches:
+    """The network's own square grid of tokens, if `raw` were pooled from one, and otherwise `raw`."""
+    if isinstance(raw, TakenPatches):
+        return TakenPatches.of(finest(raw.whole), raw.rows)
+    if not isinstance(raw, _CachedPatches) or not (each := raw.entries.describer.tokens):
+        return raw
+    return replace(raw, offsets=each * np.arange(len(raw.offsets)), of_network=tokens_of)
 
 
 def extract(found: Sequence[Found], settings: FeatureSettings, run: Run) -> Extracted:
@@ -230,5 +241,5 @@ def _on_cluster(
     missing: Iterable[tuple[int, _Missing]], entries: _Entries, run: Run
 ) -> Iterator[tuple[int, _Row | str]]:
     files = (((index, file.digest), file.data) for index, file in missing)
-    for (index, digest), entry in describe_remotely(files, entries.describer, run):
+    for (index, digest), entry in on_workers(files, entries.describer, run):
         yield index, entries.keep(digest, entry)

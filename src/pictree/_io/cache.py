@@ -102,7 +102,7 @@ class ArrayStore:
                     folder.mkdir(parents=True, exist_ok=True)
             plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
             partial.write_bytes(save(plain, {name: _checksum(key, array) for name, array in plain.items()}))
-            partial.replace(target)
+            _rename(partial, target)
         except BaseException as error:
             with suppress(OSError):
                 partial.unlink()
@@ -116,6 +116,16 @@ class ArrayStore:
             for file in (self.folder / "partial").iterdir():
                 if time.time() - file.stat().st_mtime > _ABANDONED_AFTER:
                     file.unlink()
+
+
+def _rename(partial: Path, target: Path) -> None:
+    """Windows refuses to replace a file that is open. Another writer has then stored the same entry."""
+    try:
+        partial.replace(target)
+    except PermissionError:
+        if not target.is_file():
+            raise
+        partial.unlink()
 
 
 def _checksum(key: str, array: np.ndarray) -> str:

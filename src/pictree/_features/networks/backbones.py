@@ -15,11 +15,11 @@ class Backbone(Protocol):
     """Cheap to make, as it loads its weights at the first call. May be called from several threads."""
 
     side: int  # of the square that a picture is resized to
-    grid: int  # patches along each side
+    grid: int  # tokens along each side
     identity: list[object]  # all that its results depend on, for the cache's key
 
     def __call__(self, squares: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each of at most `Backend.batch` squares of RGB bytes: its descriptor, and its patches row by row."""
+        """For each of at most `Backend.batch` squares of RGB bytes: its descriptor, and its tokens row by row."""
 
 
 # Each takes the user's folder of weights or None, the size asked for, the backend, and where to report a download.

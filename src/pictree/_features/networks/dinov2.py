@@ -1,4 +1,4 @@
-"""DINOv2: from a picture to its class token, its mean token and a grid of pooled tokens."""
+"""DINOv2: from a picture to its class token, its mean token and its grid of tokens."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ import numpy as np
 from pictree._core.errors import PictreeError
 from pictree._core.run import Progress
 from pictree._features.networks.runtime import Backend
-from pictree._features.networks.session import GRAPH_VERSION, Network
-from pictree._features.networks.transformer import Block, Graph, Linear, embed_squares
+from pictree._features.networks.session import VERSION, Network
+from pictree._features.networks.transformer import Block, Linear, Transformer, cut_into_patches
 from pictree._features.networks.weights import TENSORS, Release, Weights
 from pictree._io.cache import Arrays
 
@@ -41,49 +41,42 @@ _MEAN, _SPREAD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225]
 
 
 class Dinov2:
-    """`size` is rounded to whole tokens, and these are pooled to at most `grid` by `grid`."""
+    """`size` is rounded to whole tokens."""
 
     def __init__(
-        self,
-        weights: str | None,
-        size: int,
-        backend: Backend,
-        progress: Progress,
-        grid: int = 8,
-        release: Release = RELEASE,
+        self, weights: str | None, size: int, backend: Backend, progress: Progress, release: Release = RELEASE
     ) -> None:
-        across = round(size / PATCH)
-        self.side, self.grid = across * PATCH, min(grid, across)
-        graph = ["dinov2", release.identity(weights), self.side, self.grid]
-        self.identity = [*graph, backend, GRAPH_VERSION]
-
-        def build() -> Arrays:
-            return _build(Weights(release.locate(weights, progress), release), across, self.grid, backend)
-
-        self._network = Network(graph, backend, build)
+        self.grid = round(size / PATCH)
+        self.side = self.grid * PATCH
+        name = ["dinov2", release.identity(weights), self.side]
+        self.identity = [*name, backend, VERSION]
+        self._network = Network(
+            name, backend, lambda: _read(Weights(release.locate(weights, progress), release), self.grid)
+        )
 
     def __call__(self, squares: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
-        """A descriptor is the class token followed by the mean of the others, and the patches are those pooled."""
-        return [(rows[:2].ravel(), rows[2:]) for rows in self._network.run(squares)]
+        """A descriptor is the class token followed by the mean of the others."""
+        inputs = [np.pad(cut_into_patches(square, PATCH), [(1, 0), (0, 0)]) for square in squares]
+        streams, head = self._network.run(inputs), self._network.head
+        results = [stream * head["gain"] + head["shift"] for stream in streams]
+        return [(np.concatenate([rows[0], rows[1:].mean(axis=0)]), rows[1:]) for rows in results]
 
 
-def _build(weights: Weights, across: int, grid: int, backend: Backend) -> Arrays:
+def _read(weights: Weights, across: int) -> tuple[Transformer, Arrays]:
     config = weights.config
     if config.get("use_swiglu_ffn") or config.get("patch_size", PATCH) != PATCH:
         raise PictreeError(f"{weights.folder} holds a kind of DINOv2 that is not supported. Use small, base or large.")
     table = weights["embeddings.position_embeddings"][0]
-    width, side = table.shape[1], across * PATCH
-    heads, epsilon = config.get("num_attention_heads", 12), config.get("layer_norm_eps", 1e-6)
-    graph = Graph(width, heads, epsilon, config.get("hidden_act", "gelu"), backend)
-
-    projection = Linear.read(weights, "embeddings.patch_embeddings.projection")
-    x = embed_squares(graph, projection, side, PATCH, _MEAN, _SPREAD)
-    x = graph.op("Add", x, graph.turned(_positions(table[1:], across)))
-    x = graph.op("Concat", graph.for_each(graph.turned(weights["embeddings.cls_token"] + table[0])), x, axis=1)
-    x = graph.encoder(x, _blocks(weights))
-    x = graph.op("MatMul", _pooling(across, grid), x)
-    last = Linear(np.eye(width), np.zeros(width)).after_norm(weights, "layernorm")
-    return graph.finish(graph.exact(x, graph.reading(last)), np.uint8, (side, side, 3))
+    pixels = Linear.read(weights, "embeddings.patch_embeddings.projection").of_pixels(_MEAN, _SPREAD)
+    transformer = Transformer(
+        start=np.vstack([weights["embeddings.cls_token"][0] + table[0], _positions(table[1:], across) + pixels.bias]),
+        embedding=pixels.matrix,
+        blocks=_blocks(weights),
+        heads=config.get("num_attention_heads", 12),
+        epsilon=config.get("layer_norm_eps", 1e-6),
+        activation=config.get("hidden_act", "gelu"),
+    )
+    return transformer, {"gain": weights["layernorm.weight"], "shift": weights["layernorm.bias"]}
 
 
 def _blocks(weights: Weights) -> Iterator[Block]:
@@ -109,14 +102,3 @@ def _positions(table: np.ndarray, across: int) -> np.ndarray:
     for _ in range(2):
         square = np.einsum("at,atbd->bad", kernel, square[np.clip(taps, 0, known - 1)])
     return square.reshape(across**2, -1)
-
-
-def _pooling(across: int, grid: int) -> np.ndarray:
-    """The matrix from all tokens to the output's rows. A cell takes each token by the area that they share."""
-    edges, tokens = np.linspace(0, across, grid + 1)[:, None], np.arange(across)
-    overlap = np.clip(np.minimum(edges[1:], tokens + 1) - np.maximum(edges[:-1], tokens), 0, None) * grid / across
-    matrix = np.zeros((2 + grid**2, 1 + across**2))
-    matrix[0, 0] = 1
-    matrix[1, 1:] = 1 / across**2
-    matrix[2:, 1:] = np.kron(overlap, overlap)
-    return matrix

@@ -22,8 +22,7 @@ _INSTALL = "pip install 'onnxruntime-gpu[cuda,cudnn]'"
 
 
 class Backend(StrEnum):
-    FUSED = "fused"  # eight bits in our own loops, with the layers before and after them in ONNX Runtime
-    INT8 = "int8"
+    INT8 = "int8"  # in our own loop; the others are run by ONNX Runtime
     FLOAT32 = "float32"
     CUDA = "cuda"  # matrix products and attention in half precision
     CUDA_FLOAT32 = "cuda-float32"
@@ -56,16 +55,7 @@ def choose_backend(device: str, precision: str, progress: Progress | None = None
             progress.warn(f"Using the CPU, as CUDA could not start. If you have an NVIDIA GPU: {_INSTALL}")
     if device == "cuda":
         return Backend.CUDA_FLOAT32 if precision == "float32" else Backend.CUDA
-    if precision == "auto":
-        return Backend.FUSED if _has_vnni() else Backend.INT8
-    return Backend(precision)
-
-
-@functools.cache
-def _has_vnni() -> bool:
-    """Of the processor that Numba compiles for, which its settings may make a plainer one than this."""
-    _, _, features = library("numba.core.registry").cpu_target.target_context.codegen().magic_tuple()
-    return "+avx512vnni" in features
+    return Backend.FLOAT32 if precision == "float32" else Backend.INT8
 
 
 def _built_for_cuda() -> bool:

@@ -162,9 +162,19 @@ class Weights:
             raise PictreeError(f"{folder} holds a network of type {found}, but {release.model_type} is needed.")
 
     def __getitem__(self, name: str) -> np.ndarray:
+        with self._opened() as tensors:
+            return np.asarray(tensors.get_tensor(name), np.float32)
+
+    def rows(self, name: str, rows: list[int]) -> np.ndarray:
+        with self._opened() as tensors:
+            table = tensors.get_slice(name)
+            return np.concatenate([table[row : row + 1] for row in rows], dtype=np.float32)
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
         try:
             # Opened anew each time, or every page read would stay mapped and count as memory in use.
             with safe_open(self.folder / TENSORS, "numpy") as tensors:
-                return np.asarray(tensors.get_tensor(name), np.float32)
+                yield tensors
         except (SafetensorError, OSError, TypeError) as error:
             raise PictreeError(f"Cannot read the weights in {self.folder / TENSORS}: {error}") from error

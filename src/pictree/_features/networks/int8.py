@@ -1,4 +1,4 @@
-"""A transformer's blocks as one loop for AVX-512 VNNI, which scales, adds and activates sums while they are at hand.
+"""A transformer's blocks as one compiled loop, which scales, adds and activates sums while they are at hand.
 
 For a matrix product each token is rounded to bytes on a scale of its own. Attention multiplies in 16 bits, and the
 residual stream stays in float32.
@@ -7,14 +7,12 @@ residual stream stays in float32.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from pictree._core.errors import PictreeError
 from pictree._features.networks.lanes import (
-    LANES,
     ROWS,
     exp2,
     filled,
@@ -26,44 +24,20 @@ from pictree._features.networks.lanes import (
     smaller,
     store,
     store_pairs,
+    times_plus,
     total,
 )
+from pictree._features.networks.packing import EXPAND, HEAD, QKV, rotate
+from pictree._features.networks.products import LANES
 from pictree._io.cache import Arrays
 from pictree._samplers.jit import kernel, kernel_with
 
-HEAD = LANES  # the only width of an attention head that is supported
-
-# GELU is x / (1 + 2 ** (x * (a + b * x**2 + c * x**4))): exactly in its tanh form, and to 3e-5 in its usual one.
-_GELU = {"gelu": (-2.301122, -0.1067757, 0.001014266), "gelu_pytorch_tanh": (-2.302208, -0.1029432, 0.0)}
 _GELU_STRAIGHT = 7.0  # from where on it is 0 or x
 _NEGLIGIBLE = -80.0  # as a power of two
 _SHORT = 32_000  # the scale of values in 16 bits, and of their weights, which sum to it
 _PRODUCT_SHORT = 5_000  # that of queries and keys, so that HEAD products fit in 32 bits
 _CACHE_LINE = 64
-_QKV, _MERGE, _EXPAND, _CONTRACT = range(4)
 _inlined = kernel_with(inline="always")
-
-
-def pack(layers: Iterable[tuple[np.ndarray, np.ndarray]], epsilon: float, activation: str) -> Arrays:
-    """The arrays of an `Encoder`, from four matrices and biases to a block: qkv, merge, expand and contract.
-
-    A matrix is cut into strips of LANES columns, each with four rows to a step, as `product` reads it.
-    """
-    shapes, strips, terms = [], [], []
-    for matrix, bias in layers:
-        step = np.abs(matrix).max(axis=0).clip(1e-20) / 127
-        levels = np.rint(matrix / step).astype(np.int8)
-        rows, columns = ((0, -length % LANES) for length in matrix.shape)  # zeros fill up a perceptron of an odd width
-        terms.append(np.pad([step, levels.sum(axis=0) * step, bias], [(0, 0), columns]))
-        levels = np.pad(levels, [rows, columns])
-        strips.append(levels.reshape(len(levels) // 4, 4, -1, LANES).transpose(2, 0, 3, 1).reshape(-1, 4 * LANES))
-        shapes.append(levels.shape)
-    return {
-        "shapes": np.array(shapes, np.int64),
-        "strips": np.vstack(strips),
-        "terms": np.hstack(terms, dtype=np.float32),
-        "numbers": np.array([epsilon, *_GELU[activation]]),
-    }
 
 
 class _Work(NamedTuple):
@@ -80,22 +54,22 @@ class _Work(NamedTuple):
     values: np.ndarray  # one head's, as pairs of int16 from two tokens
 
 
-class Encoder:
+class Int8Encoder:
     """Runs the arrays from `pack`. May be called from several threads."""
 
     def __init__(self, arrays: Arrays) -> None:
-        self._shapes, self._terms, self._numbers = arrays["shapes"], arrays["terms"], tuple(arrays["numbers"].tolist())
+        self._layers, self._terms, self._start = arrays["layers"], arrays["terms"], arrays["start"]
+        self._numbers = tuple(arrays["numbers"].tolist())
         self._strips = _aligned(len(arrays["strips"]), 4 * LANES, np.int8)
         self._strips[:] = arrays["strips"]
 
-    def __call__(self, stream: np.ndarray) -> np.ndarray:
-        """(1, tokens, width) float32, after all blocks."""
-        _, tokens, width = stream.shape
-        blocks = self._shapes.reshape(-1, 4, 2)
-        if not ((blocks[:, ::2, 0] == width).all() and (blocks[:, 1::2, 1] == width).all()):  # the loop checks no index
-            raise PictreeError("The weights do not fit together: their layers differ in width.")
+    def __call__(self, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [rotate(self._stream(rows), back=True) for rows in inputs]
+
+    def _stream(self, inputs: np.ndarray) -> np.ndarray:
+        tokens, width = self._start.shape
         rows, padded = -(-tokens // ROWS) * ROWS, -(-tokens // LANES) * LANES
-        widest = self._shapes.max() + LANES  # so that the rows do not all fall into the same sets of the cache
+        widest = self._layers.max() + LANES  # so that the rows do not all fall into the same sets of the cache
         shorts = _aligned(ROWS, padded, np.int16)
         work = _Work(
             stream=_aligned(rows, width),
@@ -108,10 +82,15 @@ class Encoder:
             keys=_aligned(padded // 2, LANES, np.int32),
             values=_aligned(padded // 2, LANES, np.int32),
         )
-        work.stream[:tokens], work.stream[tokens:] = stream[0], 0
+        work.stream[:tokens], work.stream[tokens:] = self._start, 0
+        if self._layers[0, 0] == QKV:
+            work.stream[:tokens] += rotate(inputs)
+        else:
+            work.hidden[:, : self._layers[0, 1]] = 0
+            work.hidden[:tokens, : inputs.shape[1]] = inputs
         work.scores[ROWS, :tokens], work.scores[ROWS, tokens:] = 0, -1e30
-        _encode(self._shapes, self._strips, self._terms, self._numbers, tokens, work)
-        return work.stream[None, :tokens]
+        _encode(self._layers, self._strips, self._terms, self._numbers, tokens, work)
+        return work.stream[:tokens]
 
 
 def _aligned(rows: int, columns: int, dtype: type = np.float32) -> np.ndarray:
@@ -122,32 +101,32 @@ def _aligned(rows: int, columns: int, dtype: type = np.float32) -> np.ndarray:
 
 @kernel
 def _encode(
-    shapes: np.ndarray, strips: np.ndarray, terms: np.ndarray, numbers: tuple[float, ...], tokens: int, work: _Work
+    layers: np.ndarray, strips: np.ndarray, terms: np.ndarray, numbers: tuple[float, ...], tokens: int, work: _Work
 ) -> None:
     epsilon, linear, cubic, quintic = numbers
     levels, scales = work.levels, work.scales
     strip = 0  # where the next one starts, in `strips`
     term = 0  # and in `terms`
-    for layer in range(len(shapes)):
-        role, depth = layer % 4, shapes[layer, 0]
-        widens = role in (_QKV, _EXPAND)
+    for layer in range(len(layers)):
+        role, depth, columns = layers[layer, 0], layers[layer, 1], layers[layer, 2]
+        widens = role in (QKV, EXPAND)
         source, target = (work.stream, work.hidden) if widens else (work.hidden, work.stream)
         _round(source, depth, widens, epsilon, levels, scales)
-        for column in range(0, shapes[layer, 1], LANES):
+        for column in range(0, columns, LANES):
             for top in range(0, len(levels), ROWS):
                 tile = product(levels, top, strips, strip, depth // 4)
                 step, sums, bias = load(terms, 0, term), load(terms, 1, term), load(terms, 2, term)
                 for row in range(top, top + ROWS):
-                    x = tile[row - top] * step * scales[row, 0] + (sums * scales[row, 1] + bias)
-                    if role == _EXPAND:
+                    x = times_plus(tile[row - top] * step, scales[row, 0], times_plus(sums, scales[row, 1], bias))
+                    if role == EXPAND:
                         held = smaller(larger(x, -_GELU_STRAIGHT), _GELU_STRAIGHT)
                         square = held * held
-                        x = x / (1 + exp2(held * (linear + square * (cubic + square * quintic))))
+                        x = x / (1 + exp2(held * times_plus(square, times_plus(square, quintic, cubic), linear)))
                     elif not widens:
                         x = x + load(target, row, column)
                     store(target, row, column, x)
-            strip, term = strip + depth // 4, term + LANES
-        if role == _QKV:
+            strip, term = strip + depth // 4 + 1, term + LANES
+        if role == QKV:
             for head in range(0, depth, HEAD):
                 _attend(head, depth, tokens, work)
 
@@ -162,7 +141,7 @@ def _round(
         sums = squares = filled(0)
         for column in range(0, width, LANES):
             x = load(source, row, column)
-            low, high, sums, squares = smaller(low, x), larger(high, x), sums + x, squares + x * x
+            low, high, sums, squares = smaller(low, x), larger(high, x), sums + x, times_plus(x, x, squares)
         least = lowest(low)
         step = (highest(high) - least) / 255 + 1e-20
         for column in range(0, width, LANES):
@@ -180,7 +159,7 @@ def _attend(head: int, width: int, tokens: int, work: _Work) -> None:
     qkv, scores, shorts, pairs, keys, values = work.hidden, work.scores, work.shorts, work.pairs, work.keys, work.values
     key_at, value_at = width + head, 2 * width + head
     padded = scores.shape[1]
-    query_top, key_top, value_top = _reach(qkv, head), _reach(qkv, key_at), _reach(qkv, value_at)
+    query_top, key_top, value_top = _largest(qkv, head), _largest(qkv, key_at), _largest(qkv, value_at)
     for token in range(tokens):
         store(shorts, 0, 0, load(qkv, token, key_at) * (_PRODUCT_SHORT / key_top))
         for pair in range(HEAD // 2):
@@ -195,7 +174,7 @@ def _attend(head: int, width: int, tokens: int, work: _Work) -> None:
         for column in range(0, padded, LANES):
             tile = product(shorts, 0, keys, column // 2, HEAD // 2)
             for row in range(ROWS):
-                store(scores, row, column, tile[row] * scale + load(scores, ROWS, column))
+                store(scores, row, column, times_plus(tile[row], scale, load(scores, ROWS, column)))
         for row in range(ROWS):
             high, sums = load(scores, row, 0), filled(0)
             for column in range(LANES, padded, LANES):
@@ -214,7 +193,7 @@ def _attend(head: int, width: int, tokens: int, work: _Work) -> None:
 
 
 @_inlined
-def _reach(rows: np.ndarray, column: int) -> float:
+def _largest(rows: np.ndarray, column: int) -> float:
     """The largest magnitude in a strip."""
     high = filled(1e-20)
     for row in range(len(rows)):
