@@ -93,7 +93,6 @@ def enlarged(contents: Contents, count: int = LARGE) -> Contents:
 
     large = axes.take(contents.take(rows), axes.NODES, nodes, len(tree.parent))
     tree, files = large.tree, [f"{round_}/{file}" for round_, file in zip(turn, large.pictures.files, strict=True)]
-    histograms = tree.regions.histograms
     return replace(
         large,
         pictures=replace(large.pictures, files=files, digests=[f"{row:064x}" for row in range(count)], next_id=0),
@@ -105,7 +104,7 @@ def enlarged(contents: Contents, count: int = LARGE) -> Contents:
             pictures=replace(tree.pictures, node=ends),
             neighbours=np.where(neighbours < count, neighbours, -1).astype(np.int32),
             geometry=replace(tree.geometry, vectors=noisy(tree.geometry.vectors), distinct=np.arange(count)),
-            regions=replace(tree.regions, histograms=None if histograms is None else noisy(histograms)),
+            regions=replace(tree.regions, summaries=noisy(tree.regions.summaries)) if tree.regions else None,
         ),
         node_names=[contents.node_names[node] for node in nodes],
     )

@@ -12,12 +12,10 @@ import numpy as np
 from benchmarks.common import fresh_process, peak_megabytes, print_table, timed
 from pictree._core.run import Run
 from pictree._io.store.reader import read_model
-from pictree._records.blobs import Blobs
 from pictree._records.contents import Contents
-from pictree._records.regions import Regions
 from pictree._render.report.page import render
 from tests.render.report.browser import headless, new_page, open_report
-from tests.render.report.synthetic import planted, random_parents, without_thumbnails, without_words
+from tests.render.report.synthetic import planted, planted_regions, random_parents, without_thumbnails, without_words
 
 LARGE, ROWS = 100_000, 1_000_000
 
@@ -87,10 +85,10 @@ def _enlarged(real: Contents, count: int) -> Contents:
     contents = planted(count, random_parents(600), 60, list(real.pictures.thumbnails), grid=8)
     tree, rng = contents.tree, np.random.default_rng(0)
     assert tree is not None
-    levels = rng.integers(4, size=len(tree.regions.levels.data), dtype=np.uint8)
+    levels = rng.integers(4, size=(count, 144), dtype=np.uint8)
     tree = replace(
         tree,
-        regions=Regions(Blobs(levels, tree.regions.levels.offsets)),
+        regions=planted_regions(levels, 12),
         neighbours=rng.integers(count, size=(count, 12), dtype=np.int32),
     )
     words = [real.pictures.words[picture % len(real.pictures.words)] for picture in range(count)]

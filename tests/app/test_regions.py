@@ -10,9 +10,7 @@ from pictree._app.regions import own_regions
 from pictree._core.run import Run
 from pictree._io.store.reader import read_model
 from pictree._records.blobs import Blobs
-from pictree._records.regions import Regions
 from tests.app.helpers import paths, rows, succeed
-from tests.render.report.synthetic import planted
 
 
 def test_each_patch_has_its_place_and_a_node_on_its_pictures_path(fitted):
@@ -27,8 +25,9 @@ def test_a_placed_copy_gets_the_regions_of_the_fitted_picture(fitted, collection
     own = pictree.load(fitted).export("regions")
     file = own["file"][0]
     placed = pictree.load(fitted).place(collection / "first" / file, what="regions")
-    assert placed["node"].tolist() == own["node"][:64].tolist()
-    np.testing.assert_allclose(placed["probability"], own["probability"][:64], atol=0.01)
+    # Not to the bit, as the fitted picture was left out of what it was compared with.
+    np.testing.assert_allclose(placed["evidence"], own["evidence"][:64], atol=0.05)
+    assert placed["evidence"].max() > 0.2
 
 
 def test_regions_follow_additions_and_edits(model, collection):
@@ -41,13 +40,15 @@ def test_regions_follow_additions_and_edits(model, collection):
     assert {row["depth"] for row in regions if row["file"] == first} == {"0"}
 
 
-def test_a_tree_from_release_1_gets_its_regions_when_asked(fitted):
+def test_a_tree_without_regions_gets_its_regions_when_asked(fitted):
     contents = read_model(fitted).contents
-    old = replace(contents.tree, regions=Regions(Blobs.of([bytes(64)] * len(contents.pictures))))
+    none = dict.fromkeys(("levels", "probabilities", "evidence"), Blobs.of([bytes(64)] * len(contents.pictures)))
+    old = replace(contents.tree, regions=replace(contents.tree.regions, **none))
     depths = [[row["depth"] for row in own_regions(one, Run())] for one in (contents, replace(contents, tree=old))]
-    assert np.equal(*depths).mean() > 0.9
+    assert np.array_equal(*depths)
 
 
 def test_pictures_of_one_vector_have_no_regions():
+    model = pictree.fit(embeddings=np.random.default_rng(0).normal(size=(20, 8)), progress=False)
     with pytest.raises(pictree.PictreeError, match="one vector for each picture"):
-        own_regions(planted(grid=1), Run())
+        model.export("regions")

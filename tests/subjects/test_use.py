@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from pictree._app.trees import TreeSettings, fit_tree, grow_tree
+from pictree._app.trees import TreeSettings, fit_tree
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
+from pictree._subjects.grow import grow
 from pictree._subjects.place import place
 from tests.subjects.planted import planted_patches
 
@@ -25,7 +26,7 @@ def tree():
 
 
 def grown(tree, indices):
-    return grow_tree(tree, arrays(FITTED)[1], *arrays(indices), None, 0, Run())
+    return grow(tree, arrays(FITTED)[1], *arrays(indices), None, 0, Run())
 
 
 def test_a_nodes_atoms_are_shown_by_its_own_pictures(tree):

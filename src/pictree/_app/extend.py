@@ -10,10 +10,10 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from pictree._analysis.attributes.score import extend
+from pictree._analysis.regions.find import with_regions
 from pictree._app.origins import with_origins
 from pictree._app.plan import seed_of
 from pictree._app.sources import Source, check_width, read_features, read_pictures, settings_of
-from pictree._app.trees import grow_tree
 from pictree._core.checks import PathLike
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
@@ -25,6 +25,7 @@ from pictree._records import axes
 from pictree._records.contents import Contents
 from pictree._records.features import NETWORKS, View
 from pictree._records.pictures import Pictures
+from pictree._subjects.grow import grow
 
 
 def read_for(
@@ -119,7 +120,8 @@ def _with_tree(contents: Contents, extracted: Extracted, words: list[list[str]],
     view = contents.view
     assert view.projection is not None
     with projected(extracted.patches, view.projection, run) as patches:
-        tree = grow_tree(contents.tree, view.descriptors, patches, extracted.descriptors, words, seed, run)
+        tree = grow(contents.tree, view.descriptors, patches, extracted.descriptors, words, seed, run)
+        tree = with_regions(tree, view, extracted.patches, patches, extracted.regions, run)
     return replace(contents, tree=tree)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pictree._analysis.regions.find import with_regions
 from pictree._analysis.words.names import with_names
 from pictree._app.attributes import with_attributes, with_attributes_of
 from pictree._app.name import Naming
@@ -75,11 +76,13 @@ def tree_planner(
         def infer(run: Run) -> Contents:
             projection = learn_projection(extracted, features, run)
             words = pictures.words if any(pictures.words) else None
+            view = View(features, extracted.descriptors, extracted.regions, projection)
             with projected(extracted.patches, projection, run) as patches:
                 tree = fit_tree(patches, extracted.descriptors, words, settings, seed, run, None, extracted.patches)
+                tree = with_regions(tree, view, extracted.patches, patches, view.regions, run)
             if len(tree.parent) == 1:
                 run.progress.say(_NO_GROUPS + ("." if settings.detail == "fine" else "; --detail fine looks harder."))
-            contents = Contents(pictures, View(features, extracted.descriptors, extracted.regions, projection), tree)
+            contents = Contents(pictures, view, tree)
             if earlier:
                 contents = with_attributes_of(earlier, contents, extracted.patches, run)
                 contents = replace(contents, inspection=earlier.inspection if same else None)

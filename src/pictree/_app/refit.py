@@ -4,9 +4,10 @@ import numpy as np
 
 from pictree._analysis.editing.keeping import Kept, carried_over
 from pictree._analysis.editing.rearrange import without_empty_nodes
+from pictree._analysis.regions.find import with_regions
 from pictree._app.plan import seed_of, with_words_learned
 from pictree._app.stored_patches import stored_patches
-from pictree._app.trees import TreeSettings, fit_tree, grow_tree
+from pictree._app.trees import TreeSettings, fit_tree
 from pictree._core.checks import PathLike, counted, whole_number
 from pictree._core.errors import PictreeError
 from pictree._core.patches import SomePatches
@@ -14,6 +15,7 @@ from pictree._core.run import Run
 from pictree._features.projection import projected
 from pictree._records import axes
 from pictree._records.contents import Contents, tree_of
+from pictree._subjects.grow import grow
 
 
 def refit(
@@ -41,12 +43,11 @@ def refit(
         own, own_raw = SomePatches.of(patches, present), SomePatches.of(raw, present)
         tree = fit_tree(own, descriptors, words, settings, seed, run, raw_patches=own_raw, constraints=kept.constraints)
         if len(dropped):  # they take no part, but need a place for `undo`
-            tree = grow_tree(
-                tree, descriptors, SomePatches.of(patches, dropped), view.descriptors[dropped], None, seed, run
-            )
+            tree = grow(tree, descriptors, SomePatches.of(patches, dropped), view.descriptors[dropped], None, seed, run)
             tree = axes.take(
                 tree, axes.PICTURES, np.argsort(np.concatenate([present, dropped])), len(contents.pictures)
             )
+        tree = with_regions(tree, view, raw, patches, view.regions, run)
     spoken = tree_of(contents).ids[kept.rows[kept.spoken]].tolist()
     return with_words_learned(without_empty_nodes(carried_over(contents, tree, kept), spoken), seed, run)
 

@@ -32,7 +32,7 @@ def stored_patches(contents: Contents, embeddings: PathLike | None, weights: Pat
         return cached(dim=len(view.projection.mean) if view.projection else cached(dim=0).read(0, 1).shape[1])
     assert view.projection is not None
     width = len(view.projection.mean)
-    if np.diff(tree_of(contents).regions.levels.offsets).max() <= 1 and width == view.descriptors.shape[1]:
+    if tree_of(contents).regions is None and width == view.descriptors.shape[1]:
         return ArrayPatches(view.descriptors, np.arange(len(pictures) + 1))  # one vector for each picture
     if embeddings is None:
         raise PictreeError("This model was fitted on your own patch vectors, so give their file again: --embeddings.")

@@ -19,11 +19,9 @@ from pictree._samplers.nested.gathering import gathered
 from pictree._samplers.nested.settings import PublishedSettings
 from pictree._subjects.cut import choose_subjects
 from pictree._subjects.fit import fit_subjects
-from pictree._subjects.grow import grow
 from pictree._subjects.infer import infer
 from pictree._subjects.node_atoms import node_atoms_of
 from pictree._subjects.observed import observe
-from pictree._subjects.regions import extend_regions, infer_regions
 from pictree._subjects.settings import DETAILS, USUAL_DEPTH, USUAL_SWEEPS, SubjectSettings
 from pictree._subjects.stability import stability_of
 from pictree._subjects.survey import Survey
@@ -73,27 +71,8 @@ def fit_tree(
 ) -> Tree:
     """Only the default preset takes `constraints`."""
     if settings.preset == "default":
-        tree = fit_subjects(patches, descriptors, words, settings.of_subjects(), seed, run, constraints)
-    else:
-        tree = _published_tree(patches, descriptors, words, settings, seed, run)
-    regions = infer_regions(patches, tree.shape, seed, run.jobs)
-    if tree.dictionary.levels is not None:
-        regions = replace(regions, levels=tree.dictionary.levels, probabilities=None, evidence=None)
-    return replace(tree, regions=regions)
-
-
-def grow_tree(
-    tree: Tree,
-    fitted_descriptors: np.ndarray,
-    patches: Patches,
-    descriptors: np.ndarray,
-    words: list[list[str]] | None,
-    seed: int,
-    run: Run,
-) -> Tree:
-    """The tree with more pictures. Its nodes keep their ids, and its pictures their places."""
-    tree = grow(tree, fitted_descriptors, patches, descriptors, words, seed, run)
-    return replace(tree, regions=extend_regions(tree.regions, patches, tree.shape, seed, run.jobs))
+        return fit_subjects(patches, descriptors, words, settings.of_subjects(), seed, run, constraints)
+    return _published_tree(patches, descriptors, words, settings, seed, run)
 
 
 def _published_tree(

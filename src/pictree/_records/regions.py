@@ -1,6 +1,8 @@
 """Which parts of each picture put it where it is."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -8,31 +10,39 @@ import numpy as np
 from pictree._records.axes import PER_PICTURE, need, need_shape
 from pictree._records.blobs import Blobs
 
-CERTAIN = 255  # the byte that stands for a probability of 1
-NAT = 32  # and the one for one nat of evidence
-PER_PATCH = ("levels", "probabilities", "evidence")
+CERTAIN = 255  # the byte that stands for 1
 
 
 @dataclass(frozen=True)
 class Regions:
-    """A model of format version 1 has only `levels`, and none for the pictures that have been added to it since."""
+    """The first four have a blob for each picture, and the three after `layouts` a byte in it for each patch."""
 
-    # A byte for each patch: the depth of the node on the picture's path that explains it. After an edit the path may
-    # be shorter, and the patch then belongs to its last node.
+    layouts: Annotated[Blobs, PER_PICTURE]  # see `patch_layout`; a network's grid is finer here than in the view
+    # The depth of the node on the picture's path that explains the patch. After an edit the path may be shorter, and
+    # the patch then belongs to its last node.
     levels: Annotated[Blobs, PER_PICTURE]
-    probabilities: Annotated[Blobs | None, PER_PICTURE] = None  # a byte for each patch: of that level
-    # A byte for each patch: the log of how much more common its like is in the groups on the path than outside them.
-    evidence: Annotated[Blobs | None, PER_PICTURE] = None
-    prototypes: np.ndarray | None = None  # (prototypes, patch features) float32 unit rows: the kinds of patch
-    histograms: Annotated[np.ndarray | None, PER_PICTURE] = None  # (pictures, prototypes) float16: shares of patches
+    probabilities: Annotated[Blobs, PER_PICTURE]  # how clearly the patch has that level
+    evidence: Annotated[Blobs, PER_PICTURE]  # how much it speaks for the picture's subject
+    # What the regions of more pictures are worked out from, in the space of the projected patches.
+    summaries: Annotated[np.ndarray, PER_PICTURE]  # (pictures, features) float16: a mean of its patches, or zeros
+    scales: np.ndarray  # (features,) float32, which keep a few loud features from deciding every cosine
+    salience: np.ndarray  # (features,) float32: a patch's product with it is how far the patch stands out
 
     def __post_init__(self) -> None:
-        for name in PER_PATCH:
-            own = getattr(self, name)
-            need(
-                own is None or np.array_equal(own.offsets, self.levels.offsets),
-                f"regions.{name} does not fit the levels",
-            )
-        if self.prototypes is not None and self.histograms is not None:
-            count = need_shape("regions.prototypes", self.prototypes, None, None)[0]
-            need_shape("regions.histograms", self.histograms, None, count)
+        for own in (self.probabilities, self.evidence):
+            need(np.array_equal(own.offsets, self.levels.offsets), "the parts of the regions differ in length")
+        need_shape("regions.salience", self.salience, *need_shape("regions.scales", self.scales, None))
+
+    def are_known(self, picture: int) -> bool:
+        """Regions that have yet to be worked out have no probabilities above 0."""
+        return any(self.probabilities[picture])
+
+    def join(self, later: Regions) -> Regions:
+        return replace(
+            self,
+            layouts=self.layouts.join(later.layouts),
+            levels=self.levels.join(later.levels),
+            probabilities=self.probabilities.join(later.probabilities),
+            evidence=self.evidence.join(later.evidence),
+            summaries=np.concatenate([self.summaries, later.summaries]),
+        )

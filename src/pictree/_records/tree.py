@@ -69,7 +69,7 @@ class Tree:
     geometry: Geometry
     dictionary: NodeAtoms
     sampling: Sampling
-    regions: Regions = _LACKING
+    regions: Regions | None = None  # None for pictures of one vector each
     # The subjects are a cut: a picture's path passes through one.
     is_subject: Annotated[np.ndarray, PER_NODE] = _LACKING  # bool
     stability: Annotated[np.ndarray, PER_NODE] = _LACKING  # float32 in 0..1

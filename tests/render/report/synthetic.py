@@ -109,6 +109,14 @@ def without_thumbnails(contents: Contents) -> Contents:
     return replace(contents, pictures=replace(contents.pictures, thumbnails=nothing, **unknown), view=view)
 
 
+def planted_regions(levels: np.ndarray, grid: int) -> Regions:
+    """`levels` has a row of bytes for each picture. All that lies below the root is equally bright."""
+    lit, none = Blobs.of(list(map(bytes, np.uint8(255) * (levels > 0)))), np.zeros(0, np.float32)
+    layouts, summaries = Blobs.of([grid_regions(grid, grid)] * len(levels)), np.zeros((len(levels), 0), np.float16)
+    sure = Blobs(np.full_like(lit.data, 255), lit.offsets)
+    return Regions(layouts, Blobs.of(list(map(bytes, levels))), sure, lit, summaries, none, none)
+
+
 def _tree(parent: np.ndarray, ends: np.ndarray, grid: int, rng: np.random.Generator) -> Tree:
     count, nodes = len(ends), len(parent)
     index = np.arange(count)
@@ -127,7 +135,7 @@ def _tree(parent: np.ndarray, ends: np.ndarray, grid: int, rng: np.random.Genera
             marking=((np.arange(nodes)[:, None] + np.arange(6)) % _ATOMS).astype(np.int32),
             examples=np.stack([examples % count, rng.integers(grid**2, size=examples.shape)], -1).astype(np.int32),
         ),
-        regions=Regions(Blobs.of(list(map(bytes, (rows * (depth[ends, None] + 1) // grid).astype(np.uint8))))),
+        regions=planted_regions((rows * (depth[ends, None] + 1) // grid).astype(np.uint8), grid),
         sampling=Sampling(
             trace=steady_trace(log_likelihood=-5000, nodes=nodes + 10, atoms=_ATOMS),
             burn_in=10,

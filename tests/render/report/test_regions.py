@@ -31,12 +31,11 @@ def test_regions_light_what_is_below_the_root_and_say_when_nothing_is(visit):
     tree = replace(tree, stability=np.ones(10), pictures=replace(tree.pictures, subject_probability=np.ones(120)))
     page = visit(replace(contents, tree=tree), "#/node/5?picture=15")
     expect(page.locator(".regions .caption")).to_have_text("What put it in “kind1”")
-    expect(page.locator(".levels .name")).to_have_text(["kind5", "kind1", "Shared with other groups"])
+    expect(page.locator(".levels .name")).to_have_text(["kind5", "kind1", "The rest of the picture"])
     expect(page.locator(".levels .hint").last).to_have_text("covers 50% of the picture")
-    expect(page.locator(".panel")).to_contain_text("from an earlier release")
     assert lit(page, "regions", TOP, BOTTOM) == [False, True]
     page.locator(".levels .part").last.hover()
-    expect(page.locator(".regions .caption")).to_have_text("Shared with other groups")
+    expect(page.locator(".regions .caption")).to_have_text("The rest of the picture")
     assert lit(page, "regions", TOP, BOTTOM) == [True, False]
     page.keyboard.press("ArrowRight")
     expect(page.locator(".regions .caption")).to_have_text("No clear region")

@@ -19,7 +19,8 @@ from pictree._samplers.nested.summary import homes_of
 def suggest(contents: Contents, patches: Patches, top: int, run: Run) -> Suggestions:
     """For new pictures, the `psi` of each path, weighed by how well the path explains their projected `patches`."""
     tree, (vocabulary, uses) = tree_of(contents), index_words(contents.pictures.words)
-    shape, known = tree.shape, tree.regions.levels
+    shape, known = tree.shape, tree.dictionary.levels
+    assert known is not None
     levels = np.frombuffer(b"".join(known), np.uint8)
     levels = np.minimum(levels, np.repeat(shape.depths()[shape.leaf], np.diff(known.offsets)))  # edits shorten paths
     usage = (

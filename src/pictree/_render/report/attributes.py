@@ -20,13 +20,9 @@ _MOST_EXCEPTIONS = 10
 
 
 def attribute_payload(contents: Contents, run: Run) -> dict[str, Any]:
-    """Also says whether the regions are those of release 1, which the page warns of."""
     tree, attributes = contents.tree, contents.attributes
-    common = {
-        "oldRegions": bool(tree and tree.regions.prototypes is None and tree.sampling.settings["preset"] == "default")
-    }
     if attributes is None:
-        return common | {"attributes": [], "strengths": np.zeros(0, np.int8), "shortcuts": []}
+        return {"attributes": [], "strengths": np.zeros(0, np.int8), "shortcuts": []}
     settings, ids = (contents.attribute_view or contents.view).settings, tree.ids.tolist() if tree else []
     words = tied_words(attributes, contents.pictures.words, WORDS)
     described = {
@@ -44,7 +40,7 @@ def attribute_payload(contents: Contents, run: Run) -> dict[str, Any]:
     }
     found = [{**vars(one), "exceptions": one.exceptions[:_MOST_EXCEPTIONS]} for one in shortcuts(contents)]
     chances = attributes.probabilities
-    return common | {
+    return {
         "attributes": [described[k] for k in sorted(described)],
         "strengths": _quantised(attributes.strengths),
         "attributePercents": np.rint(100 * chances * (chances >= 0.5)).T.astype(np.uint8),

@@ -12,6 +12,7 @@ import numpy as np
 from pictree._core.threads import blocks
 from pictree._records.contents import Contents
 from pictree._records.patch_layout import label_map
+from pictree._records.regions import Regions
 from pictree._render.report.packing import CHUNK, deflated
 
 _LONGEST_SIDE = 96
@@ -26,7 +27,7 @@ def overlay_chunks(contents: Contents, priority: np.ndarray, budget: int) -> tup
 
     def stacks(picture: int) -> bytes:
         heat = list(contents.attributes.heat_of(picture).values()) if contents.attributes else []
-        regions = _stack(contents.view.regions[picture], _region_maps(contents, picture))
+        regions = _regions(contents.tree.regions if contents.tree else None, picture)
         return regions + _stack((contents.attribute_view or contents.view).regions[picture], [_coarse(h) for h in heat])
 
     count = len(priority)
@@ -43,16 +44,16 @@ def overlay_chunks(contents: Contents, priority: np.ndarray, budget: int) -> tup
     return chunks, f"To keep this file small, it holds the regions of {kept.sum():,} of the {count:,} pictures."
 
 
-def _region_maps(contents: Contents, picture: int) -> list[np.ndarray]:
-    """The root's patches are dark, and the others are lit by their evidence, as a share of the picture's strongest."""
-    if contents.tree is None:
-        return []
-    regions = contents.tree.regions
-    levels = np.frombuffer(regions.levels[picture], np.uint8)
-    weight = 1.0 * (levels > 0)
-    if regions.evidence is not None:
-        weight *= np.frombuffer(regions.evidence[picture], np.uint8) + 1.0
-    return [levels, _coarse(255 * weight / weight.max(initial=1))]
+def _regions(regions: Regions | None, picture: int) -> bytes:
+    """A patch is lit by its evidence, so that half the light falls on the edge of the region."""
+    if regions is None or not regions.are_known(picture):
+        return _ABSENT
+    levels, evidence = (np.frombuffer(own[picture], np.uint8) for own in (regions.levels, regions.evidence))
+    light = np.where(levels, 255.0, 0.0)
+    if levels.any() and not levels.all():
+        edge = (float(evidence[levels > 0].min()) + float(evidence[levels == 0].max())) / 2
+        light = (127.5 + 127.5 * (evidence - edge) / max(evidence.max() - edge, 1)).clip(0)
+    return _stack(regions.layouts[picture], [levels, _coarse(light)])
 
 
 def _coarse(values: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any
 
 from pictree._core.libraries import library
 from pictree._io.store.migration.attributes import with_detector, with_probabilities
+from pictree._io.store.migration.regions import with_regions, with_stand_ins
 from pictree._io.store.migration.version_1 import from_version_1
 from pictree._io.store.migration.version_3 import from_version_3
 from pictree._records.axes import Damage
@@ -18,6 +19,7 @@ def migrated(parts: dict[str, Any], version: int) -> dict[str, Any]:
             parts = from_version_1(parts)
         from_version_3(parts)
         with_probabilities(parts)
+        with_stand_ins(parts)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise Damage(f"its contents are incomplete ({error})") from None
     return parts
@@ -30,4 +32,4 @@ def completed(contents: Contents) -> Contents:
         contents = replace(contents, tree=with_subjects(contents.tree))
     if contents.attributes:
         contents = replace(contents, attributes=with_detector(contents.attributes))
-    return contents
+    return with_regions(contents)

@@ -1,0 +1,79 @@
+"""What each group's patches look like, and which patches stand out in the collection."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pictree._analysis.regions.evidence import pooled
+from pictree._core.patches import Patches, map_pictures
+from pictree._core.space import spread_rows, unit_rows
+from pictree._core.threads import serial_blas
+from pictree._records.copies import row_keys
+from pictree._records.features import NETWORKS, View
+from pictree._records.shape import Shape
+
+_SAMPLE_PICTURES, _SAMPLE_PATCHES = 256, 256  # the second from each picture
+_UNUSUAL, _IN_DESCRIPTOR = 1.0, 0.25  # the weights of the two parts of salience, each of unit variance
+_CONTRAST = 1.4  # the standard deviation of salience, once it is pooled
+
+
+def learn_directions(patches: Patches, view: View) -> tuple[np.ndarray, np.ndarray]:
+    """The `scales` and the `salience` of a `Regions`.
+
+    A network's token stands out if it is unlike the collection's mean token, as walls, sky and grass are not, and if it
+    is of a kind that the class tokens take up. Other features have no such direction.
+    """
+    rows = spread_rows(len(patches.offsets) - 1, _SAMPLE_PICTURES)
+    sample = [own[spread_rows(len(own), _SAMPLE_PATCHES)] for own in (patches.read(row, row + 1) for row in rows)]
+    values = np.concatenate(sample)
+    variances = values.var(axis=0)
+    scales = (variances + 1e-3 * variances.mean() + 1e-20) ** -0.25
+    if view.settings.kind not in NETWORKS or view.projection is None:
+        return scales, np.zeros_like(scales)
+    with serial_blas():
+        classes = view.descriptors[rows, : len(view.projection.mean)].astype(np.float32)
+        classes = unit_rows((classes - classes.mean(axis=0)) @ view.projection.axes.T * scales)
+        units = unit_rows(np.stack(sample) * scales)
+        likeness = units @ classes[:, :, None]
+        taken_up = scales * (units * (likeness - likeness.mean(axis=1, keepdims=True))).mean(axis=(0, 1))
+        parts = (_UNUSUAL, -view.projection.axes @ view.projection.mean), (_IN_DESCRIPTOR, taken_up)
+        salience = np.sum([weight * part / ((values @ part).std() + 1e-20) for weight, part in parts], axis=0)
+        return scales, salience * _CONTRAST / (np.std([pooled(own, salience)[1] for own in sample]) + 1e-20)
+
+
+def summarise(patches: Patches, scales: np.ndarray, jobs: int) -> np.ndarray:
+    """For each picture, the mean direction of its patches."""
+
+    def means(values: np.ndarray, offsets: np.ndarray, _: slice) -> np.ndarray:
+        sums = np.add.reduceat(unit_rows(values * scales), offsets[:-1])
+        return np.asarray(sums / np.diff(offsets)[:, None], np.float16)
+
+    return np.concatenate(map_pictures(means, patches, jobs))
+
+
+@dataclass(frozen=True)
+class Signatures:
+    """A node's signature is the direction in which its pictures' summaries differ from those of the collection."""
+
+    sums: np.ndarray  # (nodes, features), of the centred summaries; exact copies count once
+    sizes: np.ndarray  # (nodes,)
+    centre: np.ndarray
+
+    @classmethod
+    def of(cls, summaries: np.ndarray, shape: Shape) -> "Signatures":
+        distinct = np.unique(np.rec.fromarrays([row_keys(summaries), shape.leaf]), return_index=True)[1]
+        distinct = distinct[summaries.any(axis=1)[distinct]]
+        rows, ends = summaries[distinct].astype(np.float32), shape.leaf[distinct]
+        centre, sums = (
+            rows.sum(axis=0) / max(len(rows), 1),
+            np.zeros((len(shape.parent), summaries.shape[1]), np.float32),
+        )
+        np.add.at(sums, ends, rows - centre)
+        return cls(shape.totals(sums), shape.totals(np.bincount(ends, minlength=len(sums))), centre)
+
+    def along(self, nodes: np.ndarray, without: np.ndarray | None) -> np.ndarray:
+        """Unit rows for `nodes`. A member's own summary is left out, or any picture would look like its group."""
+        sums, sizes = self.sums[nodes], self.sizes[nodes, None]
+        if without is not None:
+            sums = (sums - (without - self.centre)) * (sizes > 1)
+        return unit_rows(sums * (sizes < self.sizes[0])).astype(np.float32)
