@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from pictree._analysis.words.score import INHERITED, mean_scores, probability, stored_matches
-from pictree._analysis.words.terms import terms_of
+from pictree._analysis.words.terms import Terms, terms_of
 from pictree._core.space import spread_rows
 from pictree._core.text import fold
 from pictree._records.names import LONGEST, SHOWN, Candidate, Name
@@ -23,14 +23,15 @@ _WEIGHED, _SAMPLE = 14, 128  # terms and pictures of each node
 _LISTS = np.array([(*few, *few[-1:] * 2)[:3] for count in (1, 2, 3) for few in combinations(range(_WEIGHED), count)])
 _IS_NEW = np.diff(_LISTS, prepend=-1) > 0
 # Factors on a name's merit:
-_PER_TERM = 0.75  # for each after the first
+_PER_TERM = 0.78  # for each after the first
+_ONE_WORD = 0.75  # for a list that one broader term would say, as "vehicles" does "airplanes, boats"
 _PER_LEVEL = 0.97  # so that what fits a parent and its child about equally goes to the parent
-_RARE, _BREADTH = 0.1, 0.05  # taken off for a rare term, and for each factor of e in the everyday terms under a term
+_RARE, _BREADTH = 0.1, 0.03  # taken off for a rare term, and for each factor of e in the everyday terms under a term
 _FOREIGN = 0.6  # for a term under another top heading than the kind of the whole collection
-_SECOND_BEST = 0.85  # from which another name stands in for one that is taken
+_SECOND_BEST, _LAST_RESORT = 0.85, 0.5  # from which another name stands in for one that is taken: gladly, or at all
 # Shares of a node's pictures:
 _TRUE = 0.5  # that a name must describe, or it is a guess
-_LEAST_PART = 0.15  # that each term of a list must add
+_LEAST_PART = 0.15  # that each term of a list must add, or half that of the commonest term
 _NEARLY_ALL = 0.7  # from which a child may have its parent's name, and a term is the kind of the whole collection
 # Mean scores of a detail:
 _POSSIBLE, _LIKELY = 1.2, 1.8  # from which it is used, and from which it is not a guess
@@ -43,6 +44,7 @@ class _Choice(NamedTuple):
     terms: list[int]
     share: float
     merit: float
+    is_broader: bool = False  # than the node's best
 
 
 def name_by_terms(semantics: Semantics, shape: Shape, given: dict[int, Name]) -> dict[int, Name]:
@@ -60,13 +62,21 @@ def name_by_terms(semantics: Semantics, shape: Shape, given: dict[int, Name]) ->
 
     for node in sorted(weighed, key=lambda node: -weighed[node][0][0].merit * _PER_LEVEL ** depths[node]):
         choices, candidates = weighed[node]
-        choice = next((choice for choice in choices if is_free(namer.text(choice.terms), node)), choices[0])
-        text, guess = namer.text(choice.terms), choice.share < _TRUE
-        if not text or not (guess or is_free(text, node)):
-            twin = holders.get(fold(text))
-            must_differ = twin is None or shape.parent[twin] == shape.parent[node]
-            details = (found for found in namer.detailed(node, choice.terms) if must_differ or not found[1])
-            text, guess = next((found for found in details if is_free(found[0], node)), (text, guess))
+        best = choices[0]
+        twin = holders.get(fold(namer.text(best.terms)))
+        is_above = twin is not None and node in shape.path(twin)  # only then may a broader term stand in
+        choices = [best, *(choice for choice in choices[1:] if choice.is_broader == is_above)]
+        offers = [(namer.text(choice.terms), choice.share < _TRUE) for choice in choices]
+        close = sum(choice.merit >= _SECOND_BEST * best.merit for choice in choices)
+        text, guess = next((offer for offer in offers[:close] if is_free(offer[0], node)), offers[0])
+        if not text or not is_free(text, node):
+            details = [] if guess else namer.detailed(node, best.terms)
+            others = [offer for offer in offers[close:] if offer[1] <= guess] + [
+                offer for offer in details if not offer[1]
+            ]
+            if twin is None or shape.parent[twin] == shape.parent[node]:
+                others += details
+            text, guess = next((offer for offer in others if is_free(offer[0], node)), (text, guess))
         text = text or names[0].text
         holders[fold(text)] = node
         names[node] = Name(text, "machine", bool(guess), candidates)
@@ -78,7 +88,7 @@ class _Namer:
         self._semantics, self._parent, self._members = semantics, shape.parent, shape.members()
         self._terms = terms = terms_of(semantics)
         self.sizes = np.array([len(members) for members in self._members])
-        self._shows = _main_subjects(stored_matches(semantics), terms.is_look)
+        self._shows = _main_subjects(stored_matches(semantics), terms)
         self._totals = self._shows.sum(axis=0)
         everyday = (terms.priors >= 0).astype(np.float32) @ terms.above
         self._worth = 1 - _RARE * (terms.priors < 0) - _BREADTH * np.log(np.maximum(everyday, 1))
@@ -118,19 +128,23 @@ class _Namer:
         merits = _merit(covered, outside) * worth * _PER_TERM ** (is_new.sum(axis=1) - 1)
         for place in range(3):  # nor may a term be there for one picture's sake
             added = covered - np.delete(each, place, axis=2).max(axis=2).mean(axis=0)
-            merits[is_new[:, 1] & is_new[:, place] & (added < max(_LEAST_PART, 1.2 / size))] = 0
+            merits[
+                is_new[:, 1] & is_new[:, place] & (added < max(min(_LEAST_PART, shares.max(initial=0) / 2), 1.2 / size))
+            ] = 0
         above = self._terms.above[terms][:, terms].toarray() > np.eye(len(terms))
+        merits[is_new[:, 1] & above[lists].all(axis=1).any(axis=1)] *= _ONE_WORD
         texts, units = np.array([self._terms.texts[term] for term in terms], str), self._terms.units[terms]
         same = ((units @ units.T > _SYNONYM) | (texts[:, None] == texts)) > np.eye(len(terms))
         merits[(above | same)[lists[:, :, None], lists[:, None, :]].any(axis=(1, 2))] = 0
         choices: list[_Choice] = []
         for at in np.argsort(-merits, kind="stable")[: np.count_nonzero(merits)].tolist():
-            if choices and merits[at] < _SECOND_BEST * choices[0].merit:
+            if choices and merits[at] < _LAST_RESORT * choices[0].merit:
                 break
             listed = sorted(lists[at, is_new[at]], key=lambda place: -shares[place])
-            is_broader = choices and above[np.isin(terms, choices[0].terms)][:, listed].any()
-            if not is_broader and (len(listed) == 1 or len(self.text(terms[listed].tolist(), 999)) <= LONGEST):
-                choices.append(_Choice(terms[listed].tolist(), covered[at], merits[at]))
+            best = np.isin(terms, choices[0].terms if choices else [])
+            is_broader = bool(choices and (above | np.eye(len(terms), dtype=bool))[best][:, listed].any(axis=1).all())
+            if len(listed) == 1 or len(self.text(terms[listed].tolist(), 999)) <= LONGEST:
+                choices.append(_Choice(terms[listed].tolist(), covered[at], merits[at], is_broader))
         return choices
 
     def detailed(self, node: int, head: list[int]) -> list[tuple[str, bool]]:
@@ -160,12 +174,16 @@ class _Namer:
         return self._members[node][spread_rows(self.sizes[node], _SAMPLE)]
 
 
-def _main_subjects(matches: csr_array, is_look: np.ndarray) -> csr_array:
-    """(pictures, terms): the chance that a picture is *of* each term, for which it must be near the picture's best."""
-    best = (matches * ~is_look).max(axis=1).toarray().ravel()
+def _main_subjects(matches: csr_array, terms: Terms) -> csr_array:
+    """(pictures, terms): the chance that a picture is *of* each term, for which it must be near the picture's best.
+
+    A rare term loses only half its prior here, since a node has many pictures to bear it out.
+    """
+    matches.data -= terms.priors.clip(max=0)[matches.indices] / 2
+    best = (matches * ~terms.is_look).max(axis=1).toarray().ravel()
     behind = np.maximum(np.repeat(best, np.diff(matches.indptr)) - INHERITED - matches.data, 0)
-    chances = probability(matches.data - behind * ~is_look[matches.indices])
-    return csr_array((chances, matches.indices, matches.indptr), matches.shape)
+    matches.data = probability(matches.data - behind * ~terms.is_look[matches.indices])
+    return matches
 
 
 def _merit(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
