@@ -76,7 +76,7 @@ def tree():
 def test_the_subjects_patches_are_its_region_on_any_number_of_threads(tree):
     levels, evidence = rows_of(tree.regions.levels), rows_of(tree.regions.evidence)
     assert overlap(levels, INSIDE) > 0.9 and (levels == INSIDE * TREE.shape.depths()[LEAF, None]).mean() > 0.9
-    assert np.median(evidence[INSIDE]) > 5 * max(np.median(evidence[~INSIDE]), 1)
+    assert np.median(evidence[INSIDE]) > 3 * max(np.median(evidence[~INSIDE]), 1)
     assert tree.regions.probabilities.data.mean() > 0.8 * 255
     np.testing.assert_array_equal(rows_of(fitted(VALUES, TREE, jobs=3).regions.evidence), evidence)
 

@@ -11,10 +11,10 @@ from pictree._records.patch_layout import patch_centres
 from pictree._records.regions import CERTAIN
 
 _POOLING = 2.5  # two patches of a picture are averaged with the weight exp(this * their cosine)
-_TYPICAL = 0.3  # the cosine with a signature from which more hardly counts
+_TYPICAL = 0.23  # the cosine with a signature from which more hardly counts
 _CHANCE = 2.0  # a picture has a region only if some cosine is this many times that of a random direction
 _BLUR = 1.0  # in patches
-_RIM = 0.44  # how far the threshold lies from the dim level to the bright; under half, as blurring dims a rim
+_RIM = 0.4  # how far the threshold lies from the dim level to the bright; under half, as blurring dims a rim
 _EVEN = 0.92  # the least ratio of the dim part's evidence to the bright part's, for them to be one region
 _EDGE = 0.1  # the change of relative evidence in which the odds of being in the region grow e-fold
 _CHOICE = 0.05  # and likewise of a cosine, between the nodes of a path

@@ -13,32 +13,39 @@ from pictree._records.features import NETWORKS, View
 from pictree._records.shape import Shape
 
 _SAMPLE_PICTURES, _SAMPLE_PATCHES = 256, 256  # the second from each picture
-_UNUSUAL, _IN_DESCRIPTOR = 1.0, 0.25  # the weights of the two parts of salience, each of unit variance
-_CONTRAST = 1.4  # the standard deviation of salience, once it is pooled
+_CENTRED = 0.05  # a mean patch shorter than this, beside patches of length 1, shows no direction
+_TAKEN_UP = 0.3  # the weight of the second part of salience, against 1 for the first
+_CONTRAST = 1.7  # the standard deviation of salience, once it is pooled
 
 
 def learn_directions(patches: Patches, view: View) -> tuple[np.ndarray, np.ndarray]:
     """The `scales` and the `salience` of a `Regions`.
 
     A network's token stands out if it is unlike the collection's mean token, as walls, sky and grass are not, and if it
-    is of a kind that the class tokens take up. Other features have no such direction.
+    is of a kind that the class tokens take up. The user's vectors have only the first part, and
+    classic features neither.
     """
     rows = spread_rows(len(patches.offsets) - 1, _SAMPLE_PICTURES)
     sample = [own[spread_rows(len(own), _SAMPLE_PATCHES)] for own in (patches.read(row, row + 1) for row in rows)]
     values = np.concatenate(sample)
     variances = values.var(axis=0)
     scales = (variances + 1e-3 * variances.mean() + 1e-20) ** -0.25
-    if view.settings.kind not in NETWORKS or view.projection is None:
-        return scales, np.zeros_like(scales)
+    kind, projection = view.settings.kind, view.projection
+    assert projection is not None
     with serial_blas():
-        classes = view.descriptors[rows, : len(view.projection.mean)].astype(np.float32)
-        classes = unit_rows((classes - classes.mean(axis=0)) @ view.projection.axes.T * scales)
-        units = unit_rows(np.stack(sample) * scales)
-        likeness = units @ classes[:, :, None]
-        taken_up = scales * (units * (likeness - likeness.mean(axis=1, keepdims=True))).mean(axis=(0, 1))
-        parts = (_UNUSUAL, -view.projection.axes @ view.projection.mean), (_IN_DESCRIPTOR, taken_up)
-        salience = np.sum([weight * part / ((values @ part).std() + 1e-20) for weight, part in parts], axis=0)
-        return scales, salience * _CONTRAST / (np.std([pooled(own, salience)[1] for own in sample]) + 1e-20)
+        unusual = -projection.scale * projection.axes @ projection.mean
+        if kind not in (*NETWORKS, "embeddings") or np.linalg.norm(unusual) < _CENTRED:
+            return scales, np.zeros_like(scales)
+        salience = unusual / ((values @ unusual).std() + 1e-20)
+        if kind in NETWORKS:
+            classes = view.descriptors[rows, : len(projection.mean)].astype(np.float32)
+            classes = unit_rows((classes - classes.mean(axis=0)) @ projection.axes.T * scales)
+            units = unit_rows(np.stack(sample) * scales)
+            likeness = units @ classes[:, :, None]
+            taken_up = scales * (units * (likeness - likeness.mean(axis=1, keepdims=True))).mean(axis=(0, 1))
+            salience += _TAKEN_UP * taken_up / ((values @ taken_up).std() + 1e-20)
+        spread = np.concatenate([pooled(own, salience)[1] for own in sample]).std()
+    return scales, salience * _CONTRAST / (spread + 1e-20)
 
 
 def summarise(patches: Patches, scales: np.ndarray, jobs: int) -> np.ndarray:

@@ -75,11 +75,6 @@ class Siglip:
         """Of the square that a picture is resized to."""
         return int(_config(self._weights, "vision")["image_size"])
 
-    @cached_property
-    def calibration(self) -> tuple[float, float]:
-        """`scale` and `bias` such that `scale * cosine + bias` is the log-odds that a text goes with a picture."""
-        return float(np.exp(self._weights["logit_scale"].item())), self._weights["logit_bias"].item()
-
     def embed_pictures(self, images: Sequence[Image.Image], advance: Callable[[int], None] | None = None) -> np.ndarray:
         """(pictures, width) float32 unit rows, for RGB images."""
         return self._rows(self._of_pictures, images, advance)

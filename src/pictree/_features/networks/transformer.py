@@ -14,7 +14,7 @@ from pictree._features.networks.weights import Weights
 
 @dataclass(frozen=True)
 class Linear:
-    """`x @ matrix + bias`. Products here are by `einsum`, which rounds alike on every processor, as BLAS does not."""
+    """`x @ matrix + bias`. Products here are by `einsum`, since BLAS rounds by its processor and its threads."""
 
     matrix: np.ndarray
     bias: np.ndarray
@@ -29,8 +29,8 @@ class Linear:
         return np.asarray(np.einsum("i,ij->j", row, self.matrix) + self.bias)
 
     def after(self, gain: np.ndarray, shift: np.ndarray) -> Linear:
-        """This layer applied to `x * gain + shift`."""
-        return Linear(self.matrix * gain[:, None], self(shift))
+        """This layer applied to `x * gain + shift`. The bias is summed in float64, as ARM would round otherwise."""
+        return Linear(self.matrix * gain[:, None], self(shift.astype(np.float64)).astype(np.float32))
 
     def after_norm(self, weights: Weights, name: str) -> Linear:
         return self.after(weights[f"{name}.weight"], weights[f"{name}.bias"])
