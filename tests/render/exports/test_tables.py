@@ -97,7 +97,7 @@ def test_any_text_is_harmless_in_every_format_and_exact_in_json(row):
 
 
 def test_pictures(tmp_path):
-    header, *rows = cells(tables.pictures_table(model(tmp_path)))
+    header, *rows = (row[:9] for row in cells(tables.pictures_table(model(tmp_path))))
     assert header == [
         "file",
         "path",

@@ -79,6 +79,12 @@ def test_the_sure_keywords_that_a_picture_lacks_are_marked_as_machine_made(tmp_p
     assert not any(gathered(tmp_path).values())
 
 
+def test_a_name_that_lists_several_kinds_is_no_plain_keyword(tmp_path):
+    export(model(tmp_path, names=[None, Name("birds, cups", "machine"), None, Name("swans", "machine")]), tmp_path)
+    sidecar = snapshot(tmp_path)["a/1.png.xmp"]
+    assert bag(sidecar, SUBJECT) == ["swans (auto)"] and "birds, cups" in bag(sidecar, HIERARCHY)[0]
+
+
 def test_a_rare_word_is_not_spread_over_the_library(tmp_path, monkeypatch):
     files = [f"{row:02}" for row in range(40)]
     contents = replace(model(tmp_path, files, [0] * 40, on_disk=False), tagger=object())

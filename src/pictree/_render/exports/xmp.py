@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from pictree._analysis.tags.tagger import suggest_own
 from pictree._analysis.words.keywords import SURE, keywords
+from pictree._analysis.words.names import with_names
 from pictree._analysis.words.seeing import seen_note
 from pictree._core.checks import counted
 from pictree._core.errors import PictreeError
@@ -56,6 +57,8 @@ def export_xmp(
     `overwrite` also merges into a sidecar that is read-only or a link, `guesses` lets in the names that are guesses,
     and `subjects` ends each path at the picture's subject.
     """
+    if contents.semantics and not contents.semantics.scale.all():  # an older format, whose names have fillers
+        contents = with_names(contents)
     additions = list(_additions(contents, guesses, subjects, run))
 
     def merged(row: int, earlier: bytes | None, hidden: Metadata) -> bytes:
@@ -110,6 +113,7 @@ def _additions(contents: Contents, guesses: bool, subjects: bool, run: Run) -> I
     tree = tree_of(contents)
     names = padded(contents.node_names, len(tree.parent))
     levels = [name.text + mark(name) if name and (guesses or not name.guess) else "" for name in names]
+    lists = {name.text + mark(name) for name in names if name and name.source != "user" and ", " in name.text}
     nodes, chances = tree.pictures.node, tree.pictures.probability
     if subjects:
         nodes = tree.subjects()[nodes]
@@ -118,6 +122,7 @@ def _additions(contents: Contents, guesses: bool, subjects: bool, run: Run) -> I
         yield Additions(
             path=list(dict.fromkeys(filter(None, (levels[step] for step in tree.shape.path(node))))),
             tags=tags,
+            lists=lists,
             fields={"Path": "/".join(map(str, tree.path(node))), "Probability": f"{chance:.4f}"},
         )
 

@@ -5,7 +5,7 @@ lists that pictree starts, and over from the sources that the packet hides. A ma
 each thing is carried once, and the packet notes it. What the user removes then stays removed.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from xml.parsers.expat import ExpatError
@@ -33,6 +33,7 @@ class Additions:
     path: Sequence[str] = ()  # the names of its nodes, from the top down
     tags: Sequence[str] = ()
     fields: Mapping[str, str] = field(default_factory=dict)  # properties in pictree's own namespace
+    lists: Collection[str] = ()  # the names that list several kinds, and so are not true of the picture by themselves
 
 
 def merged_packet(earlier: bytes, additions: Additions, hidden: Metadata) -> str:
@@ -106,7 +107,8 @@ def _items(additions: Additions, refused: set[str], joint: str) -> list[str]:
     branches = [branch for branch in branches if refused.isdisjoint(_mark(_joined(branch, sign)) for sign in "|/")]
     if joint:
         return list(dict.fromkeys(_joined(branch, joint) for branch in branches))
-    return list(dict.fromkeys(word for branch in branches for word in branch[1:] if _mark(word) not in refused))
+    words = (word for branch in branches for word in branch[1:] if word not in additions.lists)
+    return list(dict.fromkeys(word for word in words if _mark(word) not in refused))
 
 
 def _branches(source: Metadata, joint: str) -> list[Sequence[str]]:
