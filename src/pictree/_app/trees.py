@@ -88,7 +88,7 @@ def _published_tree(
     copies = Copies.of(descriptors, np.diff(patches.offsets))
     patches = SomePatches.of(patches, copies.distinct)
     survey = Survey.of(descriptors, words, copies, run, own.n_neighbours)
-    observed = observe(survey.descriptors, survey.vectors, survey.neighbours)
+    observed = observe(survey.descriptors, survey.vectors, survey.neighbours, None, run.jobs)
     default = infer(observed, replace(settings, n_sweeps=None).of_subjects(), seed, Run(run.jobs))
 
     first = default.shape if own.start == "graph" else None

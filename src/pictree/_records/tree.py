@@ -24,7 +24,7 @@ from pictree._records.regions import Regions
 from pictree._records.sampling import Sampling
 from pictree._records.shape import Shape
 
-STABLE = 0.75  # the least stability of a node that can be relied on
+STABLE = 0.6  # below this stability, a node is as likely to be gone as not once a tenth of the pictures change
 _LACKING: Any = None  # in a model of format version 1, until its migration has worked it out
 
 

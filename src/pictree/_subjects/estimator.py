@@ -85,7 +85,7 @@ class SubjectTree(ClusterMixin, BaseEstimator):
         self._rows = self._scaled(rows)
 
         survey = Survey.of(self._rows, words, Copies.of(self._rows), run)
-        observed = observe(survey.descriptors, survey.vectors, survey.neighbours, survey.words)
+        observed = observe(survey.descriptors, survey.vectors, survey.neighbours, survey.words, run.jobs)
         shape, is_subject, _, trace = infer(observed, settings, self._seed, run)
         unmeasured = np.ones(len(is_subject), np.float32)
         self._tree = tree = survey.tree(shape, is_subject, unmeasured, Sampling({}, trace, 0), run.jobs)

@@ -44,7 +44,7 @@ def fit_subjects(
         survey = Survey.of(descriptors, words, copies, run)
         atoms, noise = learned()
         neighbours = focused_neighbours(survey, patches, atoms, run.jobs)
-        observed = observe(survey.descriptors, survey.vectors, neighbours, survey.words)
+        observed = observe(survey.descriptors, survey.vectors, neighbours, survey.words, run.jobs)
 
         found = infer(observed, settings, seed, run, constraints)
 

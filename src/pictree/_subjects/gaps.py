@@ -5,6 +5,7 @@ there is a gap between all that are left, and what then stands alone is asked wh
 """
 
 import heapq
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy import sparse
 
 from pictree._core.neighbours import groups_of, nearest
 from pictree._core.space import spread_rows, unit_rows
+from pictree._core.threads import in_order
 from pictree._subjects.metric import membership
 from pictree._subjects.observed import Observed
 
@@ -26,7 +28,7 @@ _CLOSER = 0.25  # standard deviations, by which neighbours may be more alike tha
 _BY_CHANCE = 2.6  # and more, over the root of the pictures
 
 
-def without_clouds(clump: np.ndarray, zone: np.ndarray, observed: Observed, rng: np.random.Generator) -> np.ndarray:
+def without_clouds(clump: np.ndarray, zone: np.ndarray, observed: Observed, seed: int, jobs: int) -> np.ndarray:
     """`clump`, with one clump for each set of them that stands alone and in which nothing is worth telling apart.
 
     Those that blend into their surroundings stay: there, clumps are the only handle on a crowded region.
@@ -34,20 +36,20 @@ def without_clouds(clump: np.ndarray, zone: np.ndarray, observed: Observed, rng:
     group, edges = gapless_groups(clump, zone, observed, _GAP, doubting=True), observed.graph.tocoo()
     inside = np.bincount(group[edges.row], edges.data * (group[edges.row] == group[edges.col]), len(zone))
     is_island = inside >= _ISLAND * np.bincount(group[edges.row], edges.data, len(zone))
-    clump = clump.copy()
-    for label, pictures in groups_of(group):
-        if is_island[label] and (clump[pictures] != label).any() and _is_cloud(observed.descriptors, pictures, rng):
-            clump[pictures] = label
-    return clump
+    asked = [pictures for label, pictures in groups_of(group) if is_island[label] and np.ptp(clump[pictures])]
+    answers = in_order(lambda pictures: _is_cloud(observed.descriptors, pictures, seed), asked, jobs)
+    clouds = [group[pictures[0]] for pictures in compress(asked, answers)]
+    return np.where(np.isin(group, clouds), group, clump)
 
 
-def _is_cloud(descriptors: np.ndarray, pictures: np.ndarray, rng: np.random.Generator) -> bool:
+def _is_cloud(descriptors: np.ndarray, pictures: np.ndarray, seed: int) -> bool:
     """Whether neighbours are no more alike than they would be in a Normal cloud with the same covariance.
 
     Many groups that touch, or a curved sheet, have no gaps but fail this. It takes the descriptors as they were given,
     since the learned measure makes slight clumps of its own. Turning the phases of a Fourier transform across the rows
     mixes them into such a cloud, and leaves their covariance exactly as it was.
     """
+    rng = np.random.default_rng([seed, pictures[0]])
     rows = descriptors[rng.permutation(pictures)[:_CLOUD_SAMPLE]].astype(np.float32)
     rows -= rows[np.abs(rows).max(axis=1).argsort()[: len(rows) * 19 // 20]].mean(axis=0)  # without any wild ones
     lengths = np.linalg.norm(rows, axis=1, keepdims=True) + np.float32(1e-30)
@@ -126,7 +128,8 @@ def gapless_groups(
         return len(groups[one].pictures) + len(groups[other].pictures)
 
     def doubt(one: int) -> float:
-        return float(leaving[one] / volume[one] * min(_FEW / len(groups[one].pictures), 1))
+        size = len(groups[one].pictures)
+        return float(leaving[one] / volume[one] * min(_FEW / size, 1) + 1 / size)
 
     def offer(one: int) -> None:
         for other in heapq.nlargest(_PARTNERS, touching[one], key=touching[one].__getitem__):

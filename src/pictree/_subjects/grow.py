@@ -62,7 +62,7 @@ def grow(
         counts = count_words(words, group)
         counts = counts if counts is None else counts[novel]
         their_own = neighbours_of(vectors, neighbours_wanted(counts), run.jobs)
-        observed = observe(descriptors[distinct[novel]], vectors, their_own, counts)
+        observed = observe(descriptors[distinct[novel]], vectors, their_own, counts, run.jobs)
         branches = infer(observed, settings, seed, replace(run, checkpoints=None))
         parent, node[novel], origin = _graft(tree, branches, seen.neighbours[novel], settings.max_depth)
         is_subject = _as_cut(Shape(parent, node), np.append(is_subject, branches.is_subject[origin]), len(tree.parent))

@@ -52,7 +52,7 @@ def link(smoothed: np.ndarray, clump: np.ndarray, zones: Zones) -> Dendrogram:
 
 def rough_tree(points: np.ndarray, graph: sparse.csr_array) -> Shape:
     """The linkage of the first clumps, at a fraction of a fit's cost."""
-    zones, points = Zones.none(len(points)), smoothed(points, graph)
+    zones, points = Zones.none(len(points)), smoothed(points, graph, 1)
     return link(points, first_clumps(points, zones.zone, _ROUGH, 1, whole=_ROUGH_WHOLE), zones).shape
 
 

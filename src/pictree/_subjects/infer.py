@@ -36,7 +36,7 @@ def infer(
     with serial_blas():
         clump = settled(sweeps.clump, observed, zones, detail.min_leaf, run.jobs)
         if detail.gap:
-            clump = without_clouds(clump, zones.of_groups(clump), observed, np.random.default_rng(seed))
+            clump = without_clouds(clump, zones.of_groups(clump), observed, seed, run.jobs)
         binary = link(observed.smoothed, clump, zones)
         shape, kept = binary.shape, binary.kept
 

@@ -6,7 +6,7 @@ from scipy.spatial.distance import squareform
 
 from pictree._core.neighbours import nearest
 from pictree._core.space import Space, principal_axes, spread_rows
-from pictree._core.threads import blocks
+from pictree._core.threads import blocks, by_rows
 
 NEIGHBOURS = 12
 _SAMPLE = 6000
@@ -134,11 +134,15 @@ def neighbour_graph(indices: np.ndarray, squares: np.ndarray) -> sparse.csr_arra
     return (given + given.T).tocsr()
 
 
-def smooth(vectors: np.ndarray, graph: sparse.csr_array, steps: int) -> np.ndarray:
+def smooth(vectors: np.ndarray, graph: sparse.csr_array, steps: int, jobs: int = 1) -> np.ndarray:
     """Move each row half way to the mean of its neighbours, `steps` times."""
     degrees = graph.sum(axis=1)
     stays = sparse.diags_array(np.where(degrees > 0, 0.5, 1))
-    walk = (sparse.diags_array(0.5 / np.maximum(degrees, 1e-12)) @ graph + stays).astype(vectors.dtype)
+    walk = (sparse.diags_array(0.5 / np.maximum(degrees, 1e-12)) @ graph + stays).astype(vectors.dtype).tocsr()
     for _ in range(steps):
-        vectors = walk @ vectors
+        vectors = _product(walk, vectors, jobs)
     return vectors
+
+
+def _product(matrix: sparse.csr_array, vectors: np.ndarray, jobs: int) -> np.ndarray:
+    return by_rows(lambda part: matrix[part] @ vectors, len(vectors), 8192, jobs)

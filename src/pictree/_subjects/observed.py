@@ -34,7 +34,8 @@ def observe(
     descriptors: np.ndarray,
     vectors: np.ndarray,
     neighbours: tuple[np.ndarray, np.ndarray],
-    words: sparse.csr_array | None = None,
+    words: sparse.csr_array | None,
+    jobs: int,
 ) -> Observed:
     """`neighbours` are their rows and their squared distances, and `words` are those of `count_words`."""
     indices, squares = neighbours
@@ -50,11 +51,11 @@ def observe(
         around = graph @ worded / (graph @ has_words + 1e-9)[:, None]
         worded = np.where(has_words[:, None], worded, around) * np.sqrt(_WORD_WEIGHT * usual)
         points = np.hstack([vectors, worded], dtype=np.float32)
-    return Observed(descriptors, points, smoothed(points, graph), graph, spacing, has_words)
+    return Observed(descriptors, points, smoothed(points, graph, jobs), graph, spacing, has_words)
 
 
-def smoothed(points: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
-    return even_lengths(_STRETCH * smooth(points, graph, _SMOOTHING_STEPS))
+def smoothed(points: np.ndarray, graph: sparse.csr_array, jobs: int) -> np.ndarray:
+    return even_lengths(_STRETCH * smooth(points, graph, _SMOOTHING_STEPS, jobs))
 
 
 def count_words(words: list[list[str]] | None, group: np.ndarray) -> sparse.csr_array | None:

@@ -1,7 +1,7 @@
 """The chance that a picture is of the kind that its subject stands for.
 
-It is a logistic function of five clues, none of which needs labels. Their weights were fitted once, to collections whose
-kinds are known; `python -m benchmarks subjects` fits them again, and says how they do on a collection that is left out.
+It is a logistic function of five clues, none of which needs labels. Their weights were fitted once, to collections
+whose kinds are known. `python -m benchmarks subjects` fits them again, and tries them on each collection left out.
 """
 
 import numpy as np
@@ -11,6 +11,7 @@ from pictree._core.threads import by_rows
 from pictree._records.tree import Tree
 
 WEIGHTS = np.array([1.94, -1.45, 0.99, 11.1, -1.66, -5.51])  # of the clues, and then a constant
+_AROUND = 8  # neighbours
 _MOST_RIVALS = 80  # more subjects than this make no one of them harder to tell from the rest
 
 
@@ -50,8 +51,9 @@ def clues(
     def margins(part: slice) -> np.ndarray:
         own, itself = subject[node[part]], vectors[part]
         # Half way towards its neighbours, a picture has lost much of what is peculiar to it.
-        weights = _by_rank(neighbours[part])
-        points = itself + (weights[:, None] @ (known.vectors[neighbours[part]] - itself[:, None]))[:, 0] / 2
+        weights = _by_rank(neighbours[part, :_AROUND])
+        around = (weights[:, None] @ known.vectors[neighbours[part, :_AROUND]].astype(np.float32))[:, 0]
+        points = itself + (around - itself * weights.sum(axis=1, keepdims=True)) / 2
         squares = np.square(points).sum(axis=1)[:, None] - 2 * points @ centres.T + lengths
         home = centres[own] + fitted * (centres[own] - itself) / np.maximum(sizes[own] - 1, 1)[:, None]
         squares[np.arange(len(own)), own] = np.inf
