@@ -64,8 +64,8 @@ def _scaling(data: Path):
     """Workers of one thread each, on this machine."""
     from distributed import Client
 
-    found, network = discover(data / "everyday" / "images"), siglip.Siglip(None, Run())
-    files = [(row, picture.path.read_bytes()) for row, picture in enumerate(found[:96])]
+    found, network = discover(data / "everyday" / "images")[:192], siglip.Siglip(None, Run())
+    files = [(row, picture.path.read_bytes()) for row, picture in enumerate(found[:48])]
 
     def rates(run: Run) -> list[float]:
         def describe() -> int:

@@ -27,8 +27,9 @@ from pictree._features.networks.lanes import (
     times_plus,
     total,
 )
-from pictree._features.networks.packing import EXPAND, HEAD, QKV, rotate
+from pictree._features.networks.packing import EXPAND, HEAD, QKV, pack, rotate
 from pictree._features.networks.products import LANES
+from pictree._features.networks.transformer import Transformer
 from pictree._io.cache import Arrays
 from pictree._samplers.jit import kernel, kernel_with
 
@@ -91,6 +92,12 @@ class Int8Encoder:
         work.scores[ROWS, :tokens], work.scores[ROWS, tokens:] = 0, -1e30
         _encode(self._layers, self._strips, self._terms, self._numbers, tokens, work)
         return work.stream[:tokens]
+
+
+def compile_loop() -> None:
+    """By running a transformer of one token and no blocks."""
+    token = np.zeros((1, HEAD))
+    Int8Encoder(pack(Transformer(token, np.eye(HEAD), [], 1, 1e-6, "gelu"), 1))([token])
 
 
 def _aligned(rows: int, columns: int, dtype: type = np.float32) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -20,6 +21,7 @@ Encoder = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
 VERSION = 2  # part of every cache key; raise it with any change to what a network computes
 
 _HEAD = "head/"
+_INT8 = "pictree._features.networks.int8"  # imported only when it is used, as it needs Numba
 
 
 class Network:
@@ -53,12 +55,15 @@ class Network:
         providers(self._backend)  # so that a missing GPU is reported before any download
         store, key = ArrayStore.named("networks", VERSION), key_of(self._identity, self._backend)
         if (arrays := store.get(key)) is None:
-            arrays = self._converted()
+            with ThreadPoolExecutor(1) as helper:
+                if self._backend is Backend.INT8:  # a first run compiles while it downloads and converts
+                    helper.submit(lambda: library(_INT8).compile_loop())
+                arrays = self._converted()
             store.put(key, arrays)
         self.head = {name.removeprefix(_HEAD): arrays.pop(name) for name in list(arrays) if name.startswith(_HEAD)}
         if "graph" in arrays:
             return GraphEncoder(arrays, self._backend)
-        encoder: Encoder = library("pictree._features.networks.int8").Int8Encoder(arrays)  # which needs Numba
+        encoder: Encoder = library(_INT8).Int8Encoder(arrays)
         return encoder
 
     def _converted(self) -> Arrays:

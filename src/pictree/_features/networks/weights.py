@@ -104,6 +104,7 @@ class Release:
 def _hub() -> Any:
     """The hub's client with its telemetry off. It reads the variable on import, which may be long past."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    os.environ.setdefault("HF_HUB_DISABLE_SYMLINKS_WARNING", "1")  # on Windows, where copies serve as well
     library("huggingface_hub.constants").HF_HUB_DISABLE_TELEMETRY = True
     return library("huggingface_hub")
 
