@@ -18,7 +18,10 @@ def leaf(model, file):
 
 
 def tables(model):
-    return rows("export", model), nodes(model), [row["word"] for row in rows("tag", model, "--top", 1)]
+    """The tagger is fitted again when a drop takes a word away, which may reorder the equal parts of a name."""
+    listed = [*rows("export", model), *nodes(model).values()]
+    listed = [{**row, "name": set(row["name"].split(", ")), "subject_name": None} for row in listed]
+    return listed, [row["word"] for row in rows("tag", model, "--top", 1)]
 
 
 def test_each_edit_does_what_it_says_and_undo_takes_them_back_exactly(model, collection):

@@ -40,8 +40,8 @@ def refit(
     assert view.projection is not None
     raw, descriptors = stored_patches(contents, embeddings, weights, run), view.descriptors[present]
     with projected(raw, view.projection, run) as patches:
-        own, own_raw = SomePatches.of(patches, present), SomePatches.of(raw, present)
-        tree = fit_tree(own, descriptors, words, settings, seed, run, raw_patches=own_raw, constraints=kept.constraints)
+        own = SomePatches.of(patches, present)
+        tree = fit_tree(own, descriptors, words, settings, seed, run, constraints=kept.constraints)
         if len(dropped):  # they take no part, but need a place for `undo`
             tree = grow(tree, descriptors, SomePatches.of(patches, dropped), view.descriptors[dropped], None, seed, run)
             tree = axes.take(
