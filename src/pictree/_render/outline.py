@@ -15,8 +15,11 @@ from pictree._records.names import Name
 from pictree._records.tree import STABLE, Tree
 from pictree._render.occasions import new_occasions
 
+_NODES = 60  # unless a depth is asked for
 _BRIEF_NODES = 30
+_ATTRIBUTES = 15
 _BRIEF_ATTRIBUTES = 8
+_SUBJECTS = 60
 _BRIEF_SUBJECTS = 20
 _WIDTH = 100
 _GUIDES = ("├── ", "└── ", "│   ")
@@ -29,7 +32,7 @@ def headline(contents: Contents) -> str:
         leaves = sum(not children for children in tree.shape.children())
         depth = int(tree.shape.depths().max())
         shape = f"{counted(leaves, 'leaf', 'leaves')}, {counted(depth, 'level')} deep" if depth else "no groups found"
-        if depth and tree.is_subject is not None:
+        if depth:
             parts.append(counted(int(tree.is_subject.sum()), "subject"))
         parts.append(shape)
     if contents.attributes:
@@ -42,25 +45,41 @@ def headline(contents: Contents) -> str:
 def outline(
     contents: Contents, node: int = 0, depth: int | None = None, brief: bool = False, ascii_only: bool = False
 ) -> str:
-    """The tree from `node` down `depth` levels, then the attributes. `brief` keeps to about one screen."""
+    """The tree from `node` down `depth` levels, then the attributes.
+
+    With no `depth` it keeps to about two screens, or to one if `brief`.
+    """
     top = tree_of(contents).row_of(node) if node != 0 else 0
     depth = None if depth is None else whole_number("The depth", depth, 0)
     parts = [[headline(contents)]]
-    if contents.tree:
-        parts.append(_subject_lines(contents, contents.tree, top, _BRIEF_SUBJECTS if brief else None))
-        if brief:
-            depth = max(1, int((np.cumsum(np.bincount(contents.tree.shape.depths())) <= _BRIEF_NODES).sum()) - 1)
-        parts.append(list(_tree_lines(contents, contents.tree, top, depth, _ASCII_GUIDES if ascii_only else _GUIDES)))
+    if tree := contents.tree:
+        levels = tree.shape.depths() - tree.shape.depths()[top]
+        opened = _largest(tree, top, _BRIEF_NODES if brief else _NODES) if depth is None else levels < depth
+        parts.append(_subject_lines(contents, tree, top, _BRIEF_SUBJECTS if brief else _SUBJECTS))
+        parts.append(list(_tree_lines(contents, tree, top, opened, _ASCII_GUIDES if ascii_only else _GUIDES)))
+        if not brief and not opened[tree.parent[1:][tree.shape.below(top)[1:] & (levels[1:] > 0)]].all():
+            parts.append(["`--node ID` shows what is inside a node, and `--depth N` every node down to a level."])
     if contents.attributes and node == 0:
-        parts.append(list(_attribute_lines(contents, _BRIEF_ATTRIBUTES if brief else None)))
+        most = _BRIEF_ATTRIBUTES if brief else _ATTRIBUTES if depth is None else None
+        parts.append(list(_attribute_lines(contents, most)))
     if any(name and name.source == "machine" for name in (*contents.node_names, *contents.attribute_names)):
         parts.append(["~ marks a machine-made name, and ? a weak match."])
     return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines)
 
 
-def _subject_lines(contents: Contents, tree: Tree, top: int, most: int | None) -> list[str]:
+def _largest(tree: Tree, top: int, lines: int) -> np.ndarray:
+    """(nodes,) bool: `top` and as many of the largest nodes below it as can show their children in so many lines."""
+    children, opened = tree.shape.children(), np.arange(len(tree.parent)) == top
+    lines -= 1 + len(children[top])
+    for node in np.argsort(-tree.shape.sizes(), kind="stable")[1:].tolist():
+        if opened[tree.parent[node]] and len(children[node]) <= lines:
+            opened[node], lines = True, lines - len(children[node])
+    return opened
+
+
+def _subject_lines(contents: Contents, tree: Tree, top: int, most: int) -> list[str]:
     """The subjects at `top` or below, largest first. Those that have no names are only marked in the tree."""
-    if tree.is_subject is None or not contents.node_names:
+    if not contents.node_names:
         return []
     sizes, subjects = tree.shape.sizes(), np.flatnonzero(tree.is_subject & tree.shape.below(top))
     subjects = subjects[np.argsort(-sizes[subjects], kind="stable")].tolist()
@@ -83,20 +102,20 @@ def _node_label(contents: Contents, tree: Tree, node: int, members: np.ndarray) 
     return f"like {contents.pictures.files[members[np.argmax(tree.pictures.typicality[members])]]}"
 
 
-def _tree_lines(contents: Contents, tree: Tree, top: int, depth: int | None, guides: tuple[str, ...]) -> Iterator[str]:
+def _tree_lines(contents: Contents, tree: Tree, top: int, opened: np.ndarray, guides: tuple[str, ...]) -> Iterator[str]:
     children, members = tree.shape.children(), tree.shape.members()
     occasions = new_occasions(contents)
-    pending = [(top, 0, "", "")]
+    pending = [(top, "", "")]
     while pending:
-        node, level, lead, indent = pending.pop()
+        node, lead, indent = pending.pop()
         own = members[node]
         label = _node_label(contents, tree, node, own)
         notes = {
-            "subject": tree.is_subject is not None and tree.is_subject[node],
-            "unstable": tree.stability is not None and tree.stability[node] < STABLE,
+            "subject": tree.is_subject[node],
+            "unstable": tree.is_subject[node] and tree.stability[node] < STABLE,
             occasions[node]: bool(occasions[node]),
         }
-        shown = depth is None or level < depth
+        shown = opened[node]
         more = "" if shown or not children[node] else f" and {counted(len(children[node]), 'group')} in it"
         yield f"{lead}[{tree.ids[node]}] {label} ({len(own):,}){more}" + "".join(
             f" - {note}" for note in notes if notes[note]
@@ -104,7 +123,7 @@ def _tree_lines(contents: Contents, tree: Tree, top: int, depth: int | None, gui
         smallest_first = sorted(children[node], key=lambda child: (len(members[child]), -child)) if shown else []
         for place, child in enumerate(smallest_first):
             branch, below = (guides[0], guides[2]) if place else (guides[1], " " * len(guides[2]))
-            pending.append((child, level + 1, indent + branch, indent + below))
+            pending.append((child, indent + branch, indent + below))
 
 
 def _attribute_lines(contents: Contents, most: int | None) -> Iterator[str]:

@@ -9,11 +9,11 @@ from pictree._cli.terminal import opened, print_outline, print_table, working
 def show(
     model: o.ModelFolder,
     node: Annotated[int, o.option("--node", "Start at this node.", "ID", min=0)] = 0,
-    depth: Annotated[int | None, o.option("--depth", "Show only this many levels.", "N", min=0)] = None,
+    depth: Annotated[int | None, o.option("--depth", "Show every node down this many levels.", "N", min=0)] = None,
     format: o.Format = "table",
     to: o.To = None,
 ) -> None:
-    """Print the tree with ids, names and sizes, and the attributes."""
+    """Print the tree with ids, names and sizes, and the attributes. By default only the largest nodes are opened."""
     from pictree._app.export import shown_table
 
     contents = opened(model)

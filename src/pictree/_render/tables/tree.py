@@ -38,14 +38,13 @@ def placement_table(
         "typicality": _rounded(placement.typicality),
         "outlier": placement.outlier.tolist(),
     }
-    if placement.subject_probability is not None:
-        subjects = tree.subjects()[placement.node].tolist()
-        columns["subject"] = tree.ids[subjects].tolist()
-        columns["subject_probability"] = _rounded(placement.subject_probability)
-        columns["subject_name"] = [name.text + mark(name) if (name := names[subject]) else "" for subject in subjects]
+    subjects = tree.subjects()[placement.node].tolist()
+    columns["subject"] = tree.ids[subjects].tolist()
+    columns["subject_probability"] = _rounded(placement.subject_probability)
+    columns["subject_name"] = [name.text + mark(name) if (name := names[subject]) else "" for subject in subjects]
     facts = facts or {}
     for column in dict.fromkeys([*_FIRST_FACTS, *facts]):
-        if column in facts and facts[column].known.any():
+        if column in facts and (column == "label" or facts[column].known.any()):
             columns.setdefault(column, facts[column].cells())
     return Table.of_columns(columns)
 
@@ -67,11 +66,9 @@ def nodes_table(contents: Contents) -> Table:
         **dict(zip(NAME_COLUMNS, zip(*named, strict=True), strict=True)),
         "path": node_paths(tree),
         "words": node_words(tree, words, _WORDS) if any(words) else [[] for _ in named],
+        "is_subject": tree.is_subject.tolist(),
+        "stability": _rounded(tree.stability),
     }
-    if tree.is_subject is not None:
-        columns["is_subject"] = tree.is_subject.tolist()
-    if tree.stability is not None:
-        columns["stability"] = _rounded(tree.stability)
     return Table.of_columns(columns)
 
 
