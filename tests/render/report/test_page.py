@@ -20,6 +20,7 @@ from pictree._render import summary
 from pictree._render.report.overlays import overlay_chunks
 from pictree._render.report.packing import as_json
 from pictree._render.report.page import render
+from pictree._render.report.thumbnails import shared_tables
 from tests.render.report.synthetic import jpeg, planted
 
 
@@ -48,7 +49,8 @@ def test_a_page_keeps_to_its_limit_and_says_how(limit, complete):
     assert 0.7 * limit < len(page) <= limit
     assert thumbnails[0] == contents.pictures.thumbnails[0]
     assert all(thumbnails) == complete
-    widths = [Image.open(io.BytesIO(thumbnail)).width for thumbnail in thumbnails if thumbnail]
+    whole = [one if one[:2] == b"\xff\xd8" else base64.b64decode(shared_tables()) + one for one in thumbnails if one]
+    widths = [Image.open(io.BytesIO(thumbnail)).width for thumbnail in whole]
     assert f"{widths.count(min(widths))} thumbnails are reduced to {min(widths)} pixels" in notes_in(page)
     assert (f"{thumbnails.count(b'')} are left out" in notes_in(page)) != complete
     assert page == render(contents, Run(jobs=2), limit)

@@ -9,6 +9,7 @@ from pictree._core.run import Run
 from pictree._records.contents import Contents
 from pictree._render import summary
 from pictree._render.report.packing import CHUNK
+from pictree._render.report.thumbnails import shared_tables
 
 _SUGGESTIONS = 6
 _LEAST_SUGGESTED = 0.1
@@ -20,6 +21,7 @@ def file_payload(contents: Contents, run: Run) -> dict[str, Any]:
         "title": summary.title(contents),
         "chunk": CHUNK,
         "hasThumbnails": len(pictures.thumbnails.data) > 0,
+        "thumbnailTables": shared_tables(),
         "files": pictures.files,
         "ids": pictures.ids.astype(np.int32),
         "folders": [Path(folder).absolute().as_uri().rstrip("/") for folder in pictures.folders],

@@ -11,8 +11,8 @@ from pictree._core.threads import blocks, in_order
 from pictree._records.blobs import Blobs
 from pictree._render.report.packing import CHUNK, as_base64
 
-_SIDES = (256, 192, 160, 128, 112, 96, 80, 64, 56, 48, 40, 32)
-_WEBP_BELOW = 96  # WebP is slower to write, but JPEG's tables would outweigh a picture this small
+_SIDES = (256, 192, 160, 128, 112, 96, 80, 64, 40, 32)  # 80 and 40 come straight from the decoder
+_QUALITY = 60
 _SAMPLE = 48
 _SHARE_AS_STORED = 0.2  # of the budget, for the pictures that are seen first
 
@@ -70,14 +70,20 @@ def _choose_side(thumbnails: Blobs, pictures: np.ndarray, allowed: float) -> tup
     return side, cost
 
 
+def shared_tables() -> str:
+    """The start that every shrunk thumbnail lacks, as it would outweigh a small one. Base64 can follow it directly."""
+    stream = io.BytesIO()
+    Image.new("RGB", (1, 1)).save(stream, "jpeg", quality=_QUALITY, streamtype=1)
+    tables = stream.getvalue()[:-2]  # without the end marker
+    return as_base64(tables + b"\xff" * (-len(tables) % 3))  # which JPEG allows before any marker
+
+
 def _shrink(thumbnail: bytes, side: int) -> bytes:
     stream = io.BytesIO()
-    with Image.open(io.BytesIO(thumbnail)) as image:
-        if side >= _WEBP_BELOW and max(image.size) <= side:
+    with Image.open(io.BytesIO(thumbnail), formats=["JPEG"]) as image:
+        if max(image.size) <= side:
             return thumbnail
-        image.thumbnail((side, side), Image.Resampling.BILINEAR, reducing_gap=1.0)
-        if side < _WEBP_BELOW:
-            image.save(stream, "webp", quality=45, method=1)
-        else:
-            image.save(stream, "jpeg", quality=60, optimize=True)
-    return min(stream.getvalue(), thumbnail, key=len)
+        image.draft("YCbCr", (side * image.width // max(image.size) or 1, side * image.height // max(image.size) or 1))
+        image.thumbnail((side, side), Image.Resampling.BILINEAR, reducing_gap=None)
+        image.save(stream, "jpeg", quality=_QUALITY, streamtype=2)
+    return stream.getvalue()[2:]  # without the start marker
