@@ -26,7 +26,7 @@ class Tab:
         return answer
 
     def body(self, kind, **fields):
-        seen = {key: self.seen[key] for key in ("revision", "fit", "edits", "lastEdit")}
+        seen = {key: self.seen[key] for key in ("revision", "fit", "history")}
         return json.dumps({"kind": kind, **seen, **fields})
 
     def edit(self, kind, **fields):

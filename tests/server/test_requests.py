@@ -76,7 +76,7 @@ def test_pictures_are_served_by_id_and_converted(tab, folder, store, tmp_path):
     assert tab.request("thumbnail/7") == (200, pictures.thumbnails[2])
     image = Image.open(io.BytesIO(tab.request("picture/7")[1]))
     assert (image.format, image.size) == ("JPEG", (900, 600))
-    for path in ("2", "120", "9" * 30, "-1", "scan.tif", "../../scan.tif", "..%2Fscan.tif"):
+    for path in ("2", "120", "9" * 30, "9" * 5000, "-1", "scan.tif", "../../scan.tif", "..%2Fscan.tif"):
         assert tab.request(f"picture/{path}")[0] == 404
     assert b"has moved or changed" in tab.request("picture/8")[1]
 
@@ -95,6 +95,8 @@ def test_a_bad_edit_is_explained_and_changes_nothing(tab, folder):
     assert "no node 77" in tab.refusal("move", pictures=[1], target=77)
     assert "no longer in the model" in tab.refusal("drop", pictures=[500])
     assert "nothing to undo" in tab.refusal("undo")
+    assert "nothing to redo" in tab.refusal("redo")
+    assert tab.request("edit", tab.body("split", node=7).replace('"node": 7', f'"node": {"9" * 5000}'))[0] == 400
     assert "200 characters" in tab.refusal("rename", node=1, text="x" * 201)
     for fields in ({"pictures": [-1]}, {"pictures": [2**70]}, {"pictures": "img/00001.jpg"}, {"path": "x"}):
         tab.refusal("drop", **fields)
@@ -112,13 +114,36 @@ def test_other_tabs_and_commands_lose_nothing(tab, folder, store):
         command.result()
     assert sorted(history(folder)) == ["move"] * 4 + ["rename"]
 
-    assert "Nothing was undone" in late.refusal("undo")
+    assert "the last edit is now" in late.refusal("undo")
     answer = late.edit("drop", pictures=[50])
     assert unpacked(answer["pictures"]["ids"]) == [0, 1, 2, 3, 50]
     assert "boats" in [node["name"] for node in answer["nodes"]]
 
     store(replace(read_model(folder).contents, history=[]), fit="second")  # in which the ids mean other nodes
     assert "fitted again" in late.refusal("move", pictures=[1], target=2)
+
+
+def test_a_stale_page_cannot_undo_an_edit_that_only_reads_like_its_own(tab, folder):
+    tab.edit("drop", pictures=[1])
+    other = copy(tab)
+    other.edit("undo")
+    assert other.edit("drop", pictures=[2])["lastEdit"] == tab.seen["lastEdit"]
+    assert "changed the model meanwhile" in tab.refusal("undo")
+    assert read_model(folder).contents.history[0].pictures == [2]
+
+
+def test_redo_brings_back_what_was_undone_until_another_edit_is_made(tab, folder):
+    made = tab.edit("new", pictures=[3, 13], text="gulls")["made"]
+    tab.edit("move", pictures=[23], target=made)
+    tab.edit("undo")
+    assert tab.edit("undo")["undone"].startswith("Made")
+    tab.edit("redo")
+    assert tab.edit("redo")["undone"] == ""
+    tree = read_model(folder).contents.tree
+    assert np.flatnonzero(tree.ids[tree.pictures.node] == made).tolist() == [3, 13, 23]
+    tab.edit("undo")
+    tab.edit("drop", pictures=[1])
+    assert "nothing to redo" in tab.refusal("redo")
 
 
 def test_a_port_in_use_is_named(folder):

@@ -18,6 +18,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 
 from pictree._app.label import progress_of
+from pictree._app.look import seen_note
 from pictree._app.search import search
 from pictree._app.select import selected
 from pictree._core.errors import PictreeError
@@ -30,7 +31,7 @@ from pictree._server import edits
 from pictree._server.guard import Guard
 from pictree._server.served import Served
 
-_MOST_FOUND = 200
+_MOST_ALIKE = 100
 _WORTH_LABELLING = 24
 _LARGEST_BODY = 256 << 20
 _FRESH = {"Cache-Control": "no-store"}
@@ -43,11 +44,12 @@ def application(served: Served, port: int, token: str) -> Starlette:
         Route("/", _page),
         Route("/changes", _changes),
         Route("/edit", _edit, methods=["POST"]),
-        Route("/thumbnail/{id:int}", _thumbnail),
-        Route("/picture/{id:int}", _picture),
+        Route("/thumbnail/{id}", _thumbnail),
+        Route("/picture/{id}", _picture),
         Route("/search", _search_text),
         Route("/search", _search_picture, methods=["POST"]),
-        Route("/labelling", _labelling),
+        Route("/labelling", _progress),
+        Route("/labelling", _worth_labelling, methods=["POST"]),
     ]
     app = Starlette(
         routes=[Mount(f"/{token}", routes=routes)],
@@ -95,7 +97,8 @@ async def _edit(request: Request) -> Response:
 
 def _asked_for(request: Request) -> tuple[Pictures, int]:
     pictures = _served(request).state.contents.pictures
-    row = int(pictures.rows_of([min(request.path_params["id"], pictures.next_id)])[0])
+    number = re.fullmatch(r"[0-9]{1,10}", request.path_params["id"])
+    row = int(pictures.rows_of([int(number[0])])[0]) if number else -1
     if row < 0:
         raise HTTPException(404, "The model has no such picture.")
     return pictures, row
@@ -116,20 +119,13 @@ def _picture(request: Request) -> Response:
     return Response(stream.getvalue(), media_type="image/jpeg", headers=_KEPT)
 
 
-class _Notes(Progress):
-    def __init__(self) -> None:
-        self.notes: list[str] = []
-
-    def warn(self, message: str) -> None:
-        self.notes.append(message)
-
-
 def _found(served: Served, text: str | None, image: Path | None) -> Response:
-    progress = _Notes()
+    """Every match of a text, or the pictures that are most like an example."""
+    contents = served.current().visible
     with _searching:
-        run = replace(served.run, progress=progress)
-        table = search(served.current().contents, text, image, _MOST_FOUND, None, None, run)
-    return _json({"files": [row[0] for row in table.rows], "notes": progress.notes})
+        run = replace(served.run, progress=Progress())
+        table = search(contents, text, image, _MOST_ALIKE if image else None, None, None, run)
+    return _json({"files": [row[0] for row in table.rows], "note": "" if image else seen_note(contents)})
 
 
 def _search_text(request: Request) -> Response:
@@ -145,8 +141,18 @@ async def _search_picture(request: Request) -> Response:
         return await run_in_threadpool(_found, _served(request), None, file)
 
 
-def _labelling(request: Request) -> Response:
-    served = _served(request)
-    contents = served.current().contents.visible()
-    rows = selected(contents, _WORTH_LABELLING, served.run).tolist() if "choose" in request.query_params else []
-    return _json({"files": [contents.pictures.files[row] for row in rows], "text": progress_of(contents)})
+def _progress(request: Request) -> Response:
+    return _json(progress_of(_served(request).current().visible))
+
+
+async def _worth_labelling(request: Request) -> Response:
+    """The body lists the ids of the pictures that the user has passed over."""
+    served, passed = _served(request), msgspec.json.decode(await _body(request), type=list[edits.Id])
+
+    def files() -> list[str]:
+        contents = served.current().visible
+        rows = contents.pictures.rows_of(passed)
+        chosen = selected(contents, _WORTH_LABELLING, served.run, passed=rows[rows >= 0])
+        return [contents.pictures.files[row] for row in chosen]
+
+    return _json({"files": await run_in_threadpool(files)})

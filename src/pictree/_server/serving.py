@@ -15,6 +15,7 @@ import uvicorn
 from pictree._core.checks import whole_number
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
+from pictree._server.looking import looking
 from pictree._server.routes import application
 from pictree._server.served import Served
 
@@ -36,7 +37,7 @@ def serve(folder: Path, port: int, open_browser: bool, tell: Callable[[str], Non
 def serving(folder: Path, port: int, run: Run) -> Iterator[str]:
     """The address of a server that runs in a thread of its own, so that a notebook's event loop is no obstacle."""
     served, token = Served(folder, run), secrets.token_urlsafe(24)
-    with _listening(port) as listener:
+    with _listening(port) as listener, looking(served):
         port = listener.getsockname()[1]
         app = application(served, port, token)
         quiet = {"log_config": None, "log_level": "error", "access_log": False, "server_header": False}

@@ -5,10 +5,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import xxhash
 
+from pictree._analysis.labels.columns import known_classes
 from pictree._io.store.reader import Stored
 from pictree._records.contents import Contents
-from pictree._records.edits import latest_texts
+from pictree._records.edits import Edit, latest_texts
 from pictree._render.report.labels import label_columns
 from pictree._render.report.nodes import node_list, placement
 from pictree._render.report.packing import packed
@@ -23,6 +25,10 @@ class State:
     @property
     def contents(self) -> Contents:
         return self.stored.contents
+
+    @cached_property
+    def visible(self) -> Contents:
+        return self.contents.visible()
 
     @cached_property
     def nodes(self) -> dict[int, dict[str, Any]]:
@@ -41,8 +47,10 @@ class State:
             "revision": self.stored.checksum,
             "fit": self.stored.recipes.get("tree", ""),
             "edits": len(history),
+            "history": history_digest(history),
             "lastEdit": history[-1].summary if history else "",
             "labels": labels.texts if labels else [],
+            "classNames": known_classes(self.contents),
             "marks": latest_texts(history, "mark"),
         }
 
@@ -59,6 +67,12 @@ class State:
             "nodes": [node for key, node in self.nodes.items() if node != earlier.nodes.get(key)],
             "gone": list(earlier.nodes.keys() - self.nodes.keys()),
         }
+
+
+def history_digest(history: list[Edit]) -> str:
+    """Equal for two histories only if they say the same."""
+    said = [(edit.kind, edit.node, edit.others, edit.pictures, edit.texts) for edit in history]
+    return xxhash.xxh3_64_hexdigest(ascii(said).encode())
 
 
 def _same_fit(one: Contents, other: Contents) -> bool:

@@ -1,5 +1,6 @@
 """A headless browser for the tests, the benchmark and the screenshot. It is Chromium unless TEST_BROWSER=firefox."""
 
+import csv
 import os
 import shutil
 from collections.abc import Iterator
@@ -42,3 +43,18 @@ def new_page(browser: Browser, width: int = 1440, height: int = 900, **options: 
 def open_report(page: Page, file: Path, address: str = "") -> None:
     page.goto(file.as_uri() + address)
     page.wait_for_selector("body[data-ready]", timeout=120_000)
+
+
+def downloaded(page: Page, button: str = "Download CSV") -> str:
+    if IN_FIREFOX:  # its driver tells of no download, so the file is read on its way there
+        page.evaluate("() => { URL.createObjectURL = blob => void (window.saved = blob); }")
+        page.evaluate("() => { HTMLAnchorElement.prototype.click = () => {}; }")
+        page.get_by_role("button", name=button).first.click()
+        return page.evaluate("saved.text()")
+    with page.expect_download() as download:
+        page.get_by_role("button", name=button).first.click()
+    return download.value.path().read_text(encoding="utf-8")
+
+
+def downloaded_rows(page: Page) -> list[dict[str, str]]:
+    return list(csv.DictReader(downloaded(page).split("\n")))

@@ -119,7 +119,7 @@ def planted_regions(levels: np.ndarray, grid: int) -> Regions:
 
 def _tree(parent: np.ndarray, ends: np.ndarray, grid: int, rng: np.random.Generator) -> Tree:
     count, nodes = len(ends), len(parent)
-    index = np.arange(count)
+    index, chances = np.arange(count), np.full(count, 0.875, np.float32)
     depth = np.zeros(nodes, int)
     for node in range(1, nodes):
         depth[node] = depth[parent[node]] + 1
@@ -127,7 +127,9 @@ def _tree(parent: np.ndarray, ends: np.ndarray, grid: int, rng: np.random.Genera
     examples = np.arange(nodes)[:, None, None] + nodes * rng.integers(max(1, count // nodes), size=(nodes, 6, 6))
     return Tree(
         parent=parent,
-        pictures=Placement(ends, np.full(count, 0.875, np.float32), np.float32(1 - index / count), index == count - 1),
+        pictures=Placement(ends, chances, np.float32(1 - index / count), index == count - 1, chances.copy()),
+        is_subject=(parent == 0) | (nodes == 1),
+        stability=np.ones(nodes, np.float32),
         neighbours=((index[:, None] + nodes * np.arange(1, 13)) % count).astype(np.int32),
         dictionary=NodeAtoms(
             atoms=rng.normal(size=(_ATOMS, _ATOM_FEATURES)).astype(np.float32),

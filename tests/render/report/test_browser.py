@@ -1,6 +1,5 @@
 """The report as people use it, in real Chromium. `planted` says what each picture is."""
 
-import csv
 import json
 import re
 from dataclasses import replace
@@ -14,7 +13,7 @@ from pictree._analysis.tags.tagger import fit_tagger
 from pictree._core.run import Run
 from pictree._records.features import FeatureSettings
 from pictree._records.names import Name
-from tests.render.report.browser import IN_FIREFOX
+from tests.render.report.browser import IN_FIREFOX, downloaded, downloaded_rows
 from tests.render.report.synthetic import (
     jpeg,
     planted,
@@ -43,21 +42,6 @@ def shown(page: Page, within: str = ".grid") -> list[int]:
 
 def go(page: Page, address: str) -> None:
     page.evaluate("to => new Promise(done => { addEventListener('hashchange', done); location.hash = to; })", address)
-
-
-def downloaded(page: Page, button: str = "Download CSV") -> str:
-    if IN_FIREFOX:  # its driver tells of no download, so the file is read on its way there
-        page.evaluate("() => { URL.createObjectURL = blob => void (window.saved = blob); }")
-        page.evaluate("() => { HTMLAnchorElement.prototype.click = () => {}; }")
-        page.get_by_role("button", name=button).first.click()
-        return page.evaluate("saved.text()")
-    with page.expect_download() as download:
-        page.get_by_role("button", name=button).first.click()
-    return download.value.path().read_text(encoding="utf-8")
-
-
-def rows(text: str) -> list[dict[str, str]]:
-    return list(csv.DictReader(text.split("\n")))
 
 
 def test_drilling_down_and_back(visit):
@@ -96,7 +80,7 @@ def test_the_keyboard_alone(visit):
         page.keyboard.press(key)
     expect(page.locator("h1")).to_have_text("kind4")
     assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
-    page.keyboard.press("U")  # as with Caps Lock on
+    page.keyboard.press("Alt+ArrowUp")
     expect(page.locator("h1")).to_have_text("kind1")
 
     page.locator(".grid a").first.focus()
@@ -130,7 +114,7 @@ def test_subjects_come_first_and_nodes_go_by_their_ids(visit):
     ]
     expect(page.locator(".tile.unstable")).to_have_attribute("href", "#/node/50")
     expect(page.locator(".guess")).to_have_count(2)  # in the mosaic and in the outline
-    last = {row["file"]: row for row in rows(downloaded(page))}["img/00119.jpg"]
+    last = {row["file"]: row for row in downloaded_rows(page)}["img/00119.jpg"]
     assert (last["path"], last["subject"], last["subject_probability"]) == ("10/40/90", "40", "0.93")
 
     page.get_by_role("button", name="Whole tree").click()
@@ -156,7 +140,7 @@ def test_search_filter_and_download(visit):
     expect(page.locator(".facts")).to_contain_text("20 of 120")
     expect(page.get_by_role("treeitem", name="kind3").locator(".count")).to_have_text("4")
 
-    table = rows(downloaded(page))
+    table = downloaded_rows(page)
     assert [row["file"] for row in table] == [f"img/{i:05}.jpg" for i in range(115, 0, -6)]
     assert list(table[1].values()) == ["img/00109.jpg", "1/4/9", "0.875", "kind9", "kind9;odd"]
     page.get_by_label("Remove filter: “odd”").click()
@@ -225,22 +209,25 @@ def test_lists_to_review_and_suggested_tags(visit):
     expect(page.locator(".doubts figure", has_text="00003")).to_contain_text("kind7")
     page.get_by_role("link", name="Skipped files").click()
     expect(page.locator(".skipped")).to_contain_text("cut short")
-    assert rows(downloaded(page)) == [{"file": "img/broken.jpg", "reason": "the file is cut short"}]
+    assert downloaded_rows(page) == [{"file": "img/broken.jpg", "reason": "the file is cut short"}]
 
     go(page, "#/node/0?q=kind3&picture=13")
     expect(page.locator(".suggested")).to_contain_text("kind3")
     page.keyboard.press("Escape")
-    inferred = rows(downloaded(page))[-2:]
+    inferred = downloaded_rows(page)[-2:]
     assert {row["file"] for row in inferred} == {"img/00003.jpg", "img/00013.jpg"}
 
 
 def test_trust_warns_and_arviz_reads_the_traces(visit):
     contents = with_subjects(planted())
     trace = {"log_likelihood": np.arange(40.0), "nodes": np.full(40, 10.0)}
-    page = visit(replace(contents, tree=replace(contents.tree, trace=trace)), "#/trust")
-    expect(page.locator(".verdict h3")).to_have_text(["Many subjects are uncertain", "The chain settled"])
+    page = visit(
+        replace(contents, tree=replace(contents.tree, sampling=replace(contents.tree.sampling, trace=trace))), "#/trust"
+    )
+    expect(page.locator(".verdict h3")).to_contain_text(["Many subjects are uncertain", "Judge an attribute"])
     expect(page.locator(".unstable-subjects a")).to_have_attribute("href", "#/node/5")
     expect(page.get_by_label("has a warning")).to_be_visible()
+    page.get_by_text("For researchers").click()
     expect(page.locator(".settings").first).to_contain_text("dinov2")
     groups = json.loads(downloaded(page, "Traces for ArviZ"))
     arrays = {group: {name: np.array(draws) for name, draws in values.items()} for group, values in groups.items()}
@@ -257,7 +244,7 @@ def test_hostile_names_stay_text(visit):
     pictures = replace(contents.pictures, files=files, folders=[folder], words=[HOSTILE] * 120, skipped=[HOSTILE[:2]])
     names = [Name(HOSTILE[i % len(HOSTILE)], "user") for i in range(10)]
     page = visit(replace(contents, pictures=pictures, node_names=names, attribute_names=names[:3]))
-    table = rows(downloaded(page))
+    table = downloaded_rows(page)
     assert {row["file"] for row in table} > {*HOSTILE[:3], "./=1+1", *HOSTILE[4:]}
     assert "'=1+1" in {row["name"] for row in table} & set(table[0]["words"].split(";"))
     for address in VIEWS:
@@ -303,7 +290,7 @@ def test_many_subjects_without_pictures_open_as_the_tree_from_packed_lists(visit
     expect(page.get_by_role("button", name="Whole tree")).to_have_attribute("aria-pressed", "true")
     expect(page.locator(".grid a").first).to_contain_text("00000.jpg")
     page.get_by_role("button", name="Subjects").click()
-    expect(page.locator(".mosaic .tile.depth-0")).to_have_count(101)
+    expect(page.locator(".mosaic .tile.depth-0, a.group")).to_have_count(101)
     page.get_by_role("link", name="Review").click()
     expect(page.locator(".absent")).to_contain_text(
         re.compile("None found: near copies, bursts, doubtful tags. Not.*blurred")
@@ -333,6 +320,12 @@ def test_a_large_collection_is_drawn_as_it_scrolls_and_says_what_it_lacks(visit)
     assert len(shown(page)) < 150
 
 
+def test_shrunk_thumbnails_show(visit):
+    page = visit(planted(300, thumbnails=[jpeg(0, (160, 120))]), "#/node/9?order=odd", limit=500_000)
+    assert "reduced to" in page.locator("#notes").text_content()
+    assert 20 < page.locator(".grid img").first.evaluate("image => image.decode().then(() => image.naturalWidth)") < 160
+
+
 @pytest.mark.skipif(IN_FIREFOX, reason="its driver cannot ask for a colour scheme")
 def test_light_and_dark(visit):
     page = visit(planted(), color_scheme="dark")
@@ -340,3 +333,24 @@ def test_light_and_dark(visit):
     assert page.evaluate(brightness) < 50
     page.get_by_label("Switch between light and dark").click()
     assert page.evaluate(brightness) > 200
+    page.reload()
+    page.wait_for_selector("body[data-ready]")
+    assert page.evaluate(brightness) > 200
+
+
+@pytest.mark.parametrize("width", [360, 1440])
+def test_every_tile_shows_its_whole_name(visit, width):
+    contents = planted(1500, [-1, *[0] * 52], attributes=0, thumbnails=[jpeg(0)])
+    names = [Name(["dogs", "fire hydrant, parking meter", "skateboarding"][at % 3], "machine") for at in range(53)]
+    ends = np.minimum(np.random.default_rng(0).geometric(0.08, 1500), 52).astype(np.int32)
+    tree = replace(contents.tree, pictures=replace(contents.tree.pictures, node=ends))
+    page = visit(replace(contents, tree=tree, node_names=names), width=width, height=800)
+    whole = "all => all.map(name => name.scrollWidth <= name.clientWidth && name.scrollHeight <= name.clientHeight + 1)"
+    assert page.locator(".tile .name").evaluate_all(whole) == [True] * page.locator(".tile").count()
+    assert page.locator(".tile, a.group").count() == len(set(ends)) and page.locator(".tile").count() >= 15
+
+
+def test_a_leaf_shows_its_pictures_before_what_they_are_made_of(visit):
+    page = visit(planted(), "#/node/8", width=360, height=740)
+    expect(page.locator("section h2")).to_have_text(["Pictures", "What it is made of"])
+    assert not re.search(r"Atom \d", page.locator("#main").inner_text())

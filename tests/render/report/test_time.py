@@ -78,3 +78,16 @@ def test_the_timeline_and_the_filters_narrow_the_pictures(visit):
     page.evaluate("location.hash = '#/node/0?picture=1'")
     for text in ("11 January 2019, 23:30", "<b>Pixel</b>"):
         page.get_by_role("link", name=text, exact=True).wait_for()
+
+
+def test_one_wrong_date_leaves_the_bars_to_the_others_and_a_finger_can_drag_them(visit):
+    times = [datetime(1970, 1, 1), *(datetime(2019, 1, 1) + timedelta(10 * row) for row in range(59))]
+    page = visit(planted(60).with_columns(taken=Column.of_times(times)), width=400, has_touch=True)
+    assert page.locator(".time-bars > *").count() == 20
+    assert page.get_by_role("link", name="1 picture much earlier").get_attribute("href").endswith("1970-01-01")
+    page.locator(".time-bars").scroll_into_view_if_needed()
+    box, finger = page.locator(".time-bars").bounding_box(), page.context.new_cdp_session(page)
+    for kind, bar in (("touchStart", 0.5), ("touchMove", 1.5), ("touchMove", 2.5), ("touchEnd", None)):
+        points = [{"x": box["x"] + bar * box["width"] / 20, "y": box["y"] + 30}] if bar else []
+        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    page.get_by_text("9 of 60 pictures").first.wait_for(state="attached")

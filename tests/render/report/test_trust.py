@@ -47,7 +47,7 @@ def test_the_verdict_on_the_subjects(subjects, unstable, headline):
     tree = replace(tree, parent=np.array([-1, 0, 0, 0]), pictures=placed, is_subject=np.isin(nodes, subjects))
     verdict = judge_subjects(replace(tree, stability=stability))
     assert (verdict.headline, verdict.doubtful) == (headline, "uncertain" in headline)
-    assert ("For 5 of the 100 pictures" in verdict.statements[-1]) == (len(subjects) > 1)
+    assert ("5 of the 100 pictures" in verdict.statements[-1]) == (len(subjects) > 1)
 
 
 def test_r_hat_agrees_with_arviz():

@@ -24,15 +24,14 @@ def node_list(contents: Contents) -> list[dict[str, Any]]:
     if tree is None:
         return [{"id": 0, "parent": -1, **named("All pictures", None), "subject": False, "stability": None}]
     ids = tree.ids.tolist()
-    subject = [False] * len(ids) if tree.is_subject is None else tree.is_subject.tolist()
-    stability = np.full(len(ids), np.nan) if tree.stability is None else tree.stability.astype(float).round(2)
+    subject, stability = tree.is_subject.tolist(), tree.stability.astype(float).round(2)
     return [
         {
             "id": ids[row],
             "parent": ids[parent] if row else -1,
             **named(summary.node_label(contents, row), summary.node_name(contents, row)),
             "subject": subject[row],
-            "stability": stable if stable >= 0 else None,
+            "stability": stable,
         }
         for row, (parent, stable) in enumerate(zip(tree.parent.tolist(), stability.tolist(), strict=True))
     ]
@@ -41,9 +40,7 @@ def node_list(contents: Contents) -> list[dict[str, Any]]:
 def placement(contents: Contents) -> dict[str, np.ndarray]:
     """The id of the node where each picture ends, and its probabilities in thousandths."""
     tree, nothing = contents.tree, np.zeros(len(contents.pictures))
-    of_subject = (
-        nothing if tree is None or tree.pictures.subject_probability is None else tree.pictures.subject_probability
-    )
+    of_subject = tree.pictures.subject_probability if tree else nothing
     return {
         "nodeId": (tree.ids[tree.pictures.node] if tree else nothing).astype(np.int32),
         "probability": np.rint(1000 * (tree.pictures.probability if tree else nothing)).astype(np.uint16),

@@ -11,6 +11,7 @@ import numpy as np
 from pictree._core.run import Run
 from pictree._records.contents import Contents
 from pictree._render.report.attributes import attribute_payload
+from pictree._render.report.failures import failure_payload
 from pictree._render.report.labels import label_payload
 from pictree._render.report.nodes import atom_payload, tree_payload
 from pictree._render.report.packing import packed
@@ -34,6 +35,7 @@ def payload(contents: Contents, run: Run, coordinates: bool = False) -> dict[str
         time_payload,
         *([coordinate_payload] if coordinates else []),
         attribute_payload,
+        failure_payload,
         review_payload,
         trust_payload,
     )

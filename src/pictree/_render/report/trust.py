@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from pictree._analysis.words.seeing import seen_note
+from pictree._core.checks import counted
 from pictree._core.run import Run
+from pictree._records.attributes import Attributes
 from pictree._records.contents import Contents
 from pictree._records.features import NETWORKS
 from pictree._records.sampling import Sampling
@@ -15,6 +18,7 @@ from pictree._records.tree import STABLE, Tree
 from pictree._render.traces import fits, groups
 
 _MOST = 0.8  # the share of the pictures that must be in stable subjects
+_SURE_LABEL = 0.8
 _FEWEST_SWEEPS = 8
 _LARGEST_R_HAT = 1.1
 _LEAST_DRIFT = (
@@ -47,36 +51,36 @@ class Verdict:
 
 
 def trust_payload(contents: Contents, run: Run) -> dict[str, Any]:
-    chains = []
-    for name, fit in fits(contents).items():
-        view = contents.attribute_view or contents.view if name == "attributes" else contents.view
-        features = {"features": view.settings.kind}
-        if view.settings.kind in NETWORKS:
-            features["input size"] = str(view.settings.size)
-        # The default tree is not read off its draws: it is the mode that they lead to, pruned.
-        is_pruned = isinstance(fit, Sampling) and fit.settings.get("preset") != "published"
-        verdicts = [judge_subjects(contents.tree)] if name == "tree" and contents.tree else []
-        verdicts += [] if is_pruned else [judge_chain(fit.trace, fit.burn_in)]
-        draws = {
+    tree, attributes = contents.tree, contents.attributes
+    verdicts = [judge_subjects(tree)] if tree else []
+    verdicts += filter(None, [_judge_words(contents), _judge_attributes(contents), _judge_labels(contents)])
+    # The default results are not read off a chain's draws, so only the published models' chains are judged.
+    for name, fit in (("tree", tree and tree.sampling), ("attributes", attributes)):
+        if fit and fit.settings.get("preset") == "published":
+            verdict = judge_chain(fit.trace, fit.burn_in)
+            verdicts.append(replace(verdict, headline=f"{verdict.headline}, for the {name}"))
+    chains = [_chain(contents, name, fit) for name, fit in fits(contents).items()]
+    return {"verdicts": list(map(asdict, verdicts)), "chains": chains}
+
+
+def _chain(contents: Contents, name: str, fit: Sampling | Attributes) -> dict[str, Any]:
+    view = contents.attribute_view or contents.view if name == "attributes" else contents.view
+    features = {"features": view.settings.kind}
+    if view.settings.kind in NETWORKS:
+        features["input size"] = str(view.settings.size)
+    return {
+        "of": name,
+        "series": {key: _LABELS.get(key, key.replace("_", " ")) for key in fit.trace},
+        "draws": {
             group: {key: [[_finite(value) for value in values[0].tolist()]] for key, values in variables.items()}
             for group, variables in groups(fit).items()
-        }
-        chains.append(
-            {
-                "of": name,
-                "verdicts": list(map(asdict, verdicts)),
-                "pruned": is_pruned,
-                "series": {key: _LABELS.get(key, key.replace("_", " ")) for key in fit.trace},
-                "draws": draws,
-                "settings": {key: _finite(value) for key, value in {**features, **fit.settings}.items() if value != ""},
-            }
-        )
-    return {"chains": chains}
+        },
+        "settings": {key: _finite(value) for key, value in {**features, **fit.settings}.items() if value != ""},
+    }
 
 
 def judge_subjects(tree: Tree) -> Verdict:
     """By how well the subjects came back when part of the pictures were left out and the rest grouped afresh."""
-    assert tree.is_subject is not None and tree.stability is not None and tree.pictures.subject_probability is not None
     sizes, stable = tree.shape.sizes(), tree.stability >= STABLE
     subjects = tree.is_subject & (sizes > 0)
     if np.count_nonzero(subjects) < 2:
@@ -84,30 +88,59 @@ def judge_subjects(tree: Tree) -> Verdict:
         return Verdict(False, "No subjects stand apart", [said])
     share = sizes[subjects & stable].sum() / sizes[0]
     statements = [
-        f"{np.count_nonzero(subjects & stable):,} of the {np.count_nonzero(subjects):,} subjects came back much the "
-        f"same when the pictures were grouped again with some left out. They hold {share:.0%} of the pictures."
+        f"You can rely on {np.count_nonzero(subjects & stable):,} of the {np.count_nonzero(subjects):,} subjects, "
+        f"which hold {share:.0%} of the pictures. They came back when the pictures were grouped again."
     ]
-    if share < _MOST:
+    if (subjects & ~stable).any():
         statements.append(
-            "Read the rest as one of several ways to divide pictures that shade into each other. A longer run will not "
-            "change that. Try --detail coarse, give the pictures words, or correct the tree and run pictree refit."
-        )
-    elif (subjects & ~stable).any():
-        statements.append("Another seed may divide the rest differently, so look through them before you use them.")
-    above = (tree.shape.lowest(tree.is_subject) < 0) & (sizes > 0) & (sizes < sizes[0])
-    if (above & ~stable).any():
-        statements.append(
-            f"Of the {np.count_nonzero(above):,} groups above the subjects, {np.count_nonzero(above & ~stable):,} did "
-            "not come back. Use those to find your way, and do not take them as findings."
+            "The others could as well be divided in another way. Look through them, merge or split those that seem "
+            "wrong in pictree serve, and then run pictree refit."
         )
     if unsure := np.count_nonzero(tree.pictures.subject_probability < 0.5):
         statements.append(
-            f"For {unsure:,} of the {sizes[0]:,} pictures, the subject is less likely than not. Check those first."
+            f"{unsure:,} of the {sizes[0]:,} pictures may well be of another kind than their subject. "
+            "To find them, open a subject and choose Least sure first."
         )
     if share < _MOST:
         return Verdict(True, "Many subjects are uncertain", statements)
     which = "Most subjects" if (subjects & ~stable).any() else "The subjects"
     return Verdict(False, f"{which} can be relied on", statements)
+
+
+def _judge_words(contents: Contents) -> Verdict | None:
+    if contents.semantics is None:
+        said = "Run pictree name to name the groups, give each picture keywords and search for any text."
+        return Verdict(False, "Only your own words are known", [said]) if any(contents.pictures.sizes.flat) else None
+    made = [name for name in contents.node_names if name and name.source == "machine"]
+    statements = [
+        f"A network named {counted(len(made), 'group')}, and {sum(name.guess for name in made):,} of those names are "
+        "guesses, which end in a question mark. Rename any that is wrong in pictree serve.",
+        "Search and keywords find what a picture plainly shows. They miss small things, and know nobody by name.",
+    ]
+    unseen = seen_note(contents)
+    headline = "Names and search are mostly right" + (", but rest partly on estimates" if unseen else "")
+    return Verdict(False, headline, [*statements, unseen] if unseen else statements)
+
+
+def _judge_attributes(contents: Contents) -> Verdict | None:
+    if contents.attributes is None or not (count := contents.attributes.strengths.shape[1]):
+        return None
+    named = sum(bool(name and not name.guess) for name in contents.attribute_names)
+    said = f"{named:,} of the {count:,} have a clear name. Look at an attribute's pictures before you filter by it."
+    return Verdict(False, "Judge an attribute by its pictures", [said])
+
+
+def _judge_labels(contents: Contents) -> Verdict | None:
+    columns = contents.pictures.columns
+    if "label_probability" not in columns:
+        return None
+    chances = np.nan_to_num(columns["label_probability"].values)
+    unsure = np.count_nonzero(chances < _SURE_LABEL)
+    said = f"{len(chances) - unsure:,} pictures have a label that you gave or that is at least {_SURE_LABEL:.0%} sure."
+    more = [f"To settle the other {unsure:,}, label those that pictree select or the Labels tab offers."]
+    doubtful = bool(unsure > (1 - _MOST) * len(chances))
+    headline = "Many labels are not sure yet" if doubtful else "The labels can be used"
+    return Verdict(doubtful, headline, [said, *(more if unsure else [])])
 
 
 def judge_chain(trace: Mapping[str, np.ndarray], burn_in: int) -> Verdict:

@@ -9,19 +9,24 @@ import { picked } from "./picked.js";
 import { pick } from "./picker.js";
 
 const badge = h("div.dragged");
-let dragged = null; // `{ pictures }` or `{ node }`
+/** @type {{ pictures?: Picture[], node?: Group }} */
+let dragged = null;
+/** @type {HTMLElement} */
 let lit = null;
 
+/** @param {HTMLElement} element */
 function nodeAt(element) {
-  return nodeById(Number(element.closest?.("[data-node]")?.dataset.node));
+  return nodeById(Number(element.closest?.("[data-node]")?.getAttribute("data-node") ?? undefined));
 }
 
+/** @param {HTMLElement} element */
 function light(element) {
   lit?.classList.remove("target");
   lit = element;
   lit?.classList.add("target");
 }
 
+/** @param {On<DragEvent>} event */
 function onStart({ target, dataTransfer }) {
   const [picture, node] = [Number(target.dataset?.picture), nodeAt(target)];
   if (picture >= 0) dragged = { pictures: picked.pictures.has(picture) ? [...picked.pictures] : [picture] };
@@ -31,6 +36,7 @@ function onStart({ target, dataTransfer }) {
   dataTransfer.setDragImage(badge, -10, -10);
 }
 
+/** @param {On<DragEvent>} event */
 function onOver(event) {
   const node = dragged && nodeAt(event.target);
   const takes = node && !node.path.includes(dragged.node);
@@ -38,6 +44,7 @@ function onOver(event) {
   if (takes || (!dragged && event.dataTransfer.types.includes("Files"))) event.preventDefault();
 }
 
+/** @param {Group} target @param {Group} node */
 function mergeOrMove(target, node) {
   pick(`“${node.name}” and “${target.name}”`, "Enter merges them", () => [
     { name: "Merge them into one group", act: () => mergeInto(target, node) },
@@ -45,6 +52,7 @@ function mergeOrMove(target, node) {
   ]);
 }
 
+/** @param {On<DragEvent>} event */
 function onDrop(event) {
   const [file, target] = [event.dataTransfer.files[0], nodeAt(event.target)];
   if (dragged ? !target : !file) return;
@@ -62,12 +70,9 @@ function onEnd() {
 
 export function startDragging() {
   document.body.append(badge);
-  for (const [type, listener] of Object.entries({
-    dragstart: onStart,
-    dragenter: onOver,
-    dragover: onOver,
-    drop: onDrop,
-    dragend: onEnd,
-  }))
-    document.addEventListener(type, listener);
+  document.addEventListener("dragstart", onStart);
+  document.addEventListener("dragenter", onOver);
+  document.addEventListener("dragover", onOver);
+  document.addEventListener("drop", onDrop);
+  document.addEventListener("dragend", onEnd);
 }

@@ -1,93 +1,66 @@
-// The searches that need the server: by any text, and by a picture from outside.
+// The searches that need the server: by any text, and by a picture from outside. Both are filters like the others.
 
-import { h, heading, icon, refill, section } from "../scripts/dom.js";
-import { pictureGrid } from "../scripts/grid.js";
-import { oneTabStop } from "../scripts/keys.js";
-import { addSection, addView } from "../scripts/registry.js";
-import { freshLink, route } from "../scripts/route.js";
-import { browsing, pictureLink } from "../scripts/thumbnails.js";
+import { model } from "../scripts/data.js";
+import { h, icon } from "../scripts/dom.js";
+import { redraw } from "../scripts/main.js";
+import { addFilter } from "../scripts/registry.js";
+import { go, link, route } from "../scripts/route.js";
 import { picturesOf } from "./changes.js";
-import { ask } from "./server.js";
+import { ask, status } from "./server.js";
 
-const PAUSE = 450; // milliseconds without typing before the server is asked
-const IN_STRIP = 10;
-const examples = []; // the pictures searched by, each with its answer
+/** @typedef {{ name?: string, outcome: Omit<Condition, "text" | "without"> }} Search */
+
+const PAUSE = 300; // milliseconds without typing before the server is asked
+const WAITING = { keeps: () => false, unanswered: "Searching…" };
+/** @type {Search[]} */
+const examples = []; // the pictures searched by
 const byText = new Map();
 
-function searchByText(text) {
-  if (!byText.has(text)) byText.set(text, ask(`search?${new URLSearchParams({ text })}`));
-  return byText.get(text).catch((error) => {
-    byText.delete(text);
-    throw error;
-  });
+/**
+ * Put the server's answer in `search.outcome`, and show it.
+ * @param {Search} search @param {Promise<{ files: string[], note: string }>} answer
+ */
+async function settle(search, answer) {
+  try {
+    const { files, note } = await answer;
+    const standing = new Map(picturesOf(files).map((picture, place) => [picture, -place]));
+    const hint = () => `The best matches come first. ${note}`;
+    search.outcome = { keeps: (picture) => standing.has(picture), strength: (picture) => standing.get(picture), hint };
+  } catch (error) {
+    search.outcome = { ...WAITING, unanswered: error.message };
+  }
+  redraw();
 }
 
+/**
+ * The outcome so far. After an edit the last one stays on show until the next has come.
+ * @param {string} text
+ */
+export function searchByText(text) {
+  const { revision } = status.seen;
+  const search = byText.get(text) ?? { outcome: WAITING };
+  if (search.revision !== revision) {
+    byText.set(text, Object.assign(search, { revision }));
+    const askIfWanted = () => {
+      if (route.q.trim() === text) settle(search, ask(`search?${new URLSearchParams({ text })}`));
+      else byText.delete(text);
+    };
+    setTimeout(askIfWanted, PAUSE);
+  }
+  return search.outcome;
+}
+
+/** @param {File} file */
 export function searchByPicture(file) {
-  const answer = ask(`search?${new URLSearchParams({ name: file.name })}`, { method: "POST", body: file });
-  answer.catch(() => {}); // the view shows it
-  examples.push({ name: file.name, address: URL.createObjectURL(file), answer });
-  location.assign(freshLink("found", examples.length - 1));
+  const search = { name: file.name, outcome: WAITING };
+  settle(search, ask(`search?${new URLSearchParams({ name: file.name })}`, { method: "POST", body: file }));
+  go(link({ view: "node", item: model.nodes[0].id, own: "", like: examples.push(search) }));
 }
 
-/** An element that says `waiting` until the server has answered with files, and then holds `draw(pictures, answer)`. */
-export function awaited(answer, waiting, signal, draw) {
-  const holder = h("div", null, h("p.hint", null, waiting));
-  const show = (found) => {
-    const notes = (found.notes ?? []).map((note) => h("p.note", null, note));
-    if (!signal.aborted) refill(holder, notes, draw(picturesOf(found.files), found));
-  };
-  answer.then(show, ({ message }) => refill(holder, h("p.hint", { role: "alert" }, message)));
-  return holder;
-}
-
-export function wholeGrid(pictures, signal, side) {
-  browsing.pictures = pictures;
-  browsing.shown = pictures;
-  window.dispatchEvent(new Event("viewdrawn"));
-  return pictureGrid(pictures, signal, side);
-}
-
-/** A strip above what the words themselves find, or all of the matches if they find nothing. */
-function bestMatches(_node, byWords, signal) {
-  const text = route.q.trim();
-  const paused = new Promise((done) => setTimeout(() => signal.aborted || done(), byText.has(text) ? 0 : PAUSE));
-  const strip = (pictures) => {
-    if (!byWords.length) return wholeGrid(pictures, signal);
-    const links = pictures.slice(0, IN_STRIP).map((picture) => pictureLink(picture, pictures));
-    all.hidden = false;
-    return oneTabStop(h("div.strip.matches", null, links));
-  };
-  const all = h("a.button", { href: freshLink("found", "", { text }), hidden: true }, "Show more");
-  const results = awaited(
-    paused.then(() => searchByText(text)),
-    "Searching…",
-    signal,
-    strip,
-  );
-  return section("Best matches by what they show", null, all, results);
-}
-
-function foundView(signal) {
-  const example = route.item === "" ? null : examples[Number(route.item)];
-  const title = example
-    ? `Pictures like ${example.name}`
-    : route.text
-      ? `Pictures of “${route.text}”`
-      : "Search by a picture";
-  const answer = example?.answer ?? (route.text && searchByText(route.text));
-  const onerror = ({ target }) => target.remove();
-  return {
-    title,
-    content: [
-      h(
-        "div.found",
-        null,
-        example && h("img.example", { src: example.address, alt: "", onerror }),
-        heading(title, answer ? "The best matches come first." : "Drop a picture file anywhere on this page."),
-      ),
-      answer && awaited(answer, "Searching…", signal, (pictures) => wholeGrid(pictures, signal)),
-    ],
-  };
+/** @param {string} number */
+function readExample(number) {
+  const search = examples[Number(number) - 1];
+  return search ? [{ text: `Most like ${search.name}`, without: "", ...search.outcome }] : [];
 }
 
 export function pictureSearchButton() {
@@ -101,10 +74,4 @@ export function pictureSearchButton() {
   return [h("button.button.quiet.square", attributes, icon("picture")), input];
 }
 
-addSection({
-  name: "best matches",
-  rank: 20,
-  when: () => route.q.trim() !== "" && route.item === "0",
-  draw: bestMatches,
-});
-addView({ name: "found", rank: 99, parameters: ["text"], draw: foundView });
+addFilter({ name: "like", rank: -1, read: readExample });

@@ -1,4 +1,4 @@
-// After a move, the offer of the pictures that should probably go the same way.
+// After a move, the offer of the pictures that should probably go the same way. It is one line until opened.
 
 import { model } from "../scripts/data.js";
 import { button, h, refill } from "../scripts/dom.js";
@@ -12,7 +12,12 @@ export function withdrawOffer() {
   offer.hidden = true;
 }
 
-/** `move(pictures)` is called with those that the user agrees to. */
+window.addEventListener("hashchange", withdrawOffer);
+
+/**
+ * `move(pictures)` is called with those that the user agrees to.
+ * @param {string[]} files @param {string} name @param {(pictures: Picture[]) => unknown} move
+ */
 export function offerFollowers(files, name, move) {
   const pictures = picturesOf(files);
   const agreed = new Set(pictures);
@@ -21,7 +26,9 @@ export function offerFollowers(files, name, move) {
     accept.lastChild.textContent = `Move ${number(agreed.size)} too`;
     accept.disabled = !agreed.size;
   };
+  /** @param {Picture} picture */
   const choice = (picture) => {
+    /** @param {On<MouseEvent>} event */
     const onclick = ({ currentTarget }) => {
       if (!agreed.delete(picture)) agreed.add(picture);
       currentTarget.ariaPressed = String(agreed.has(picture));
@@ -30,9 +37,18 @@ export function offerFollowers(files, name, move) {
     const attributes = { type: "button", "aria-pressed": "true", title: model.files[picture], onclick };
     return h("button", attributes, thumbnail(picture, model.files[picture]));
   };
-  const text = `${counted(pictures.length, "picture")} should probably follow to “${name}”. Click any that should not.`;
-  const head = h("header", null, h("p", null, text), accept, button("close", "No", withdrawOffer));
-  refill(offer, head, h("div.candidates", null, pictures.map(choice)));
+  const text = `${counted(pictures.length, "picture")} should probably follow to “${name}”.`;
+  const list = h(
+    "div",
+    { hidden: true },
+    h("div.candidates", null, pictures.map(choice)),
+    h("div.tools", null, h("p.hint", null, "Click any that should not."), accept),
+  );
+  const look = button("down", "Look at them", () => {
+    list.hidden = false;
+    look.remove();
+  });
+  refill(offer, h("header", null, h("p", null, text), look, button("close", "No", withdrawOffer)), list);
   count();
   offer.hidden = !pictures.length;
 }

@@ -1,11 +1,12 @@
 // A dialog in which one types, and picks one of the options that fit.
 
-import { h, refill } from "../scripts/dom.js";
+import { find, h, refill } from "../scripts/dom.js";
 import { nameOf } from "../scripts/labels.js";
 import { thumbnail } from "../scripts/thumbnails.js";
 
 const MOST = 50;
 
+/** @param {Choice} choice @param {number} index @param {() => void} close */
 function row({ name, guess, hint, pictures = [], act }, index, close) {
   const covers = pictures.slice(0, 3).map((picture) => thumbnail(picture));
   const onclick = () => {
@@ -20,7 +21,10 @@ function row({ name, guess, hint, pictures = [], act }, index, close) {
   );
 }
 
-/** `options(text)` gives a list of `{ name, hint?, pictures?, act }`, and `act()` is called for the one picked. */
+/**
+ * `options(text)` gives a list of `{ name, hint?, pictures?, act }`, and `act()` is called for the one picked.
+ * @param {string} title @param {string} placeholder @param {(text: string) => (Choice | false | "")[]} options
+ */
 export function pick(title, placeholder, options, value = "") {
   const list = h("div.choices", { role: "listbox", id: "choices", "aria-label": title });
   const roles = { role: "combobox", "aria-controls": "choices", "aria-expanded": "true", "aria-label": title };
@@ -34,6 +38,7 @@ export function pick(title, placeholder, options, value = "") {
   );
   let chosen = 0;
 
+  /** @param {number} index */
   function choose(index) {
     chosen = Math.max(0, Math.min(index, list.children.length - 1));
     for (const [i, option] of [...list.children].entries()) option.ariaSelected = String(i === chosen);
@@ -42,7 +47,7 @@ export function pick(title, placeholder, options, value = "") {
   }
 
   function fill() {
-    const all = options(input.value.trim()).filter(Boolean);
+    const all = /** @type {Choice[]} */ (options(input.value.trim()).filter(Boolean));
     refill(
       list,
       all.slice(0, MOST).map((option, index) => row(option, index, () => dialog.close())),
@@ -53,7 +58,7 @@ export function pick(title, placeholder, options, value = "") {
   input.addEventListener("input", fill);
   input.addEventListener("keydown", (event) => {
     if (event.isComposing) return;
-    if (event.key === "Enter") list.children[chosen]?.click();
+    if (event.key === "Enter") find(list, `#option-${chosen}`)?.click();
     else if (event.key === "ArrowDown") choose(chosen + 1);
     else if (event.key === "ArrowUp") choose(chosen - 1);
     else return;

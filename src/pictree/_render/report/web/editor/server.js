@@ -12,23 +12,30 @@ const STOPPED =
 export const status = Object.assign(new EventTarget(), {
   kind: "saved",
   text: "Changes are saved at once",
-  seen: null,
+  seen: /** @type {Head} */ (null),
+  elsewhere: new Set(), // the places in the history of the edits that others have made while this page was open
 });
 
+/** @type {Promise<any>} */
 let queue = Promise.resolve();
 
+/** @param {string} kind @param {string} text */
 function say(kind, text) {
   Object.assign(status, { kind, text });
   status.dispatchEvent(new Event("change"));
 }
 
-function inTurn(work) {
+/** @param {() => Promise<any>} work */
+export function inTurn(work) {
   queue = queue.then(work, work);
   return queue;
 }
 
-/** The server's answer. What goes wrong is thrown as an error whose message is fit to show. */
-export async function ask(address, options) {
+/**
+ * The server's answer. What goes wrong is thrown as an error whose message is fit to show.
+ * @param {string} address @param {RequestInit} options
+ */
+export async function ask(address, options = {}) {
   const response = await fetch(address, options).catch((error) => {
     throw error.name === "AbortError" ? error : new Error(STOPPED);
   });
@@ -36,11 +43,28 @@ export async function ask(address, options) {
   throw new Error(response.status === 403 ? STOPPED : await response.text());
 }
 
-async function take(changes, address) {
+/** @param {Head} head */
+function see({ revision, fit, edits, history, lastEdit, undone }) {
+  status.seen = { revision, fit, edits, history, lastEdit, undone };
+}
+
+/**
+ * `added` is how many entries this page's own request has added to the history, or null if it has made none.
+ * @param {Head} head @param {number} added
+ */
+function noteAuthors({ edits, history }, added) {
+  if (history === status.seen.history || added < 0) return;
+  const first = added === null ? Math.min(status.seen.edits + 1, edits) : status.seen.edits + 1;
+  for (let place = first; place <= edits; place++) status.elsewhere.add(place);
+  if (added) status.elsewhere.delete(edits);
+}
+
+/** @param {Answer} changes @param {number} added @param {string} address */
+async function take(changes, added, address = "") {
   if (address) history.replaceState(history.state, "", address);
   if (changes.reload || !(await applyChanges(changes))) return location.reload();
-  const { revision, fit, edits, lastEdit } = changes;
-  status.seen = { revision, fit, edits, lastEdit };
+  noteAuthors(changes, added);
+  see(changes);
   navigate();
 }
 
@@ -49,28 +73,38 @@ async function look() {
     const changes = await ask(`changes?since=${status.seen.revision}`);
     if (status.text === STOPPED) say("saved", "The server is back");
     if (!changes.revision && !changes.reload) return;
-    const edits = status.seen.edits;
-    await take(changes);
-    if (status.kind === "saved" && changes.edits !== edits)
-      say("saved", "Saved, with changes from another tab or command");
+    const { history } = status.seen;
+    await take(changes, null);
+    say(status.kind, changes.history === history ? status.text : "Another tab or a command has changed the model");
   } catch (error) {
     say("problem", error.message);
   }
 }
 
-/** Save an edit and show its outcome. `pictures` are rows, `done` says what was done, and `goTo(answer)` may give the
- * address to show next. The promise gives the server's answer, or null if the edit was refused. */
+/**
+ * Save an edit and show its outcome. `pictures` are rows, `done` says what was done, and `goTo(answer)` may give the
+ * address to show next. The promise gives the server's answer, or null if the edit was refused.
+ * @param {string} kind @param {EditFields} fields
+ */
 export function edit(kind, { pictures = [], done, goTo, ...fields } = {}) {
   return inTurn(async () => {
     say("saving", "Saving");
-    const { seen } = status;
+    const { revision, fit, history, lastEdit } = status.seen;
     const ids = Array.from(pictures, (picture) => model.ids[picture]);
     try {
-      const body = JSON.stringify({ kind, ...seen, ...fields, pictures: ids, text: fields.text?.toWellFormed() });
+      const body = JSON.stringify({
+        kind,
+        revision,
+        fit,
+        history,
+        ...fields,
+        pictures: ids,
+        text: fields.text?.toWellFormed(),
+      });
       const answer = await ask("edit", { method: "POST", body });
-      await take(answer, goTo?.(answer));
-      const what = kind === "undo" ? `Took back: ${seen.lastEdit}` : (done ?? answer.lastEdit);
-      say("saved", answer.edits === seen.edits || answer.reload ? "Saved" : `Saved. ${what}`);
+      await take(answer, answer.added, goTo?.(answer) || "");
+      const what = kind === "undo" ? `Took back: ${lastEdit}` : (done ?? answer.lastEdit);
+      say("saved", !answer.added ? "Saved" : `Saved. ${what}`);
       return answer;
     } catch (error) {
       say("problem", `Not saved. ${error.message}`);
@@ -80,9 +114,7 @@ export function edit(kind, { pictures = [], done, goTo, ...fields } = {}) {
 }
 
 export function connect() {
-  const { revision, fit, edits, lastEdit } = model.served;
-  status.seen = { revision, fit, edits, lastEdit };
-  model.server = { edit };
+  see(model.served);
   const poll = async () => {
     if (!document.hidden) await inTurn(look);
     setTimeout(poll, POLL);

@@ -5,9 +5,11 @@ import { h, section } from "./dom.js";
 import { percent } from "./format.js";
 import { oneTabStop } from "./keys.js";
 import { addSection } from "./registry.js";
-import { selection } from "./selection.js";
+import { route } from "./route.js";
+import { currentNode, selection } from "./selection.js";
 import { crop, pictureLink } from "./thumbnails.js";
 
+/** @param {Atom} atom */
 function card({ atom, usage, crops }) {
   const drawing = model.drawings[atom];
   const pictures = [...new Set(crops.map(([picture]) => picture))];
@@ -17,27 +19,27 @@ function card({ atom, usage, crops }) {
     h(
       "div.crops",
       null,
-      drawing && h("img.drawing", { src: drawing, alt: `Drawing of atom ${atom}`, title: "The atom itself" }),
+      drawing && h("img.drawing", { src: drawing, alt: "Drawing of the pattern", title: "The pattern itself" }),
       crops
         .filter(([picture]) => !model.dropped[picture])
         .slice(0, drawing ? 5 : 6)
         .map((box) => pictureLink(box[0], pictures, crop(box))),
     ),
-    h(
-      "figcaption",
-      null,
-      h("b", null, `Atom ${atom}`),
-      h("span", { title: "The share of this group's patches that use it" }, percent(usage)),
-    ),
+    h("figcaption", null, `In ${percent(usage)} of its patches`),
   );
 }
 
+/** @param {Group} node */
 function atomSection(node) {
   const atoms = (node.atoms ?? []).filter(({ atom, crops }) => crops.length || model.drawings[atom]);
   if (!atoms.length) return null;
-  const title = node.parent ? "What sets it apart" : "What the pictures share";
-  const hint = "Atoms are the patterns that pictures are built from. Each is shown by the patches that use it most.";
+  const title = node.parent ? "What it is made of" : "What the pictures share";
+  const hint = "The patterns, or atoms, that mark these pictures. Each is shown by the patches that use it most.";
   return section(title, hint, null, oneTabStop(h("div.atoms", null, atoms.map(card))));
 }
 
-addSection({ name: "atoms", rank: 60, when: () => !selection().narrowed, draw: atomSection });
+// Pictures come first: those of the mosaic, or in a group that has no parts, the grid.
+/** @param {boolean} leaf */
+const shownIf = (leaf) => () => !selection().narrowed && !route.own && leaf === !currentNode().children.length;
+addSection({ name: "atoms", rank: 60, when: shownIf(false), draw: atomSection });
+addSection({ name: "atoms of a leaf", rank: 95, when: shownIf(true), draw: atomSection });

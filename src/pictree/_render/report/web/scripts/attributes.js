@@ -1,7 +1,7 @@
 // The gallery of attributes, and the labels that go with one.
 
 import { model, nodeById, sizeOf, strongest } from "./data.js";
-import { h, heading, icon, section } from "./dom.js";
+import { h, heading, icon, placed, section } from "./dom.js";
 import { counted, number, percent } from "./format.js";
 import { followed } from "./heat.js";
 import { oneTabStop } from "./keys.js";
@@ -15,21 +15,26 @@ import { pictureLink, thumbnail } from "./thumbnails.js";
 const MOST_SUBJECTS = 5;
 const FIRST_SHORTCUTS = 4;
 
-/** The square of the picture that is nearest to a box, given in shares of the picture. */
+/**
+ * The square of the picture that is nearest to a box, given in shares of the picture.
+ * @param {number[]} crop
+ */
 function cutOut([picture, x, y, w, tall]) {
   const [width, height] = sizeOf(picture);
   const side = Math.min(Math.sqrt(w * width * tall * height), width, height);
+  /** @param {number} centre @param {number} length */
   const start = (centre, length) => -Math.max(0, Math.min(length - side, centre * length - side / 2));
   const edges = { left: start(x + w / 2, width), top: start(y + tall / 2, height), width, height };
   const image = thumbnail(picture, `Part of ${model.files[picture]}`);
-  for (const [edge, value] of Object.entries(edges)) image.style[edge] = `${(100 * value) / side}%`;
-  return h("span.crop", null, image);
+  return h("span.crop", null, placed(image, edges, 100 / side, "%"));
 }
 
+/** @param {HTMLElement[]} links */
 function strip(links) {
   return oneTabStop(h("div.strip", null, links));
 }
 
+/** @param {Attribute} attribute @param {number} sign @param {Picture[]} pictures @param {number} shown */
 function side(attribute, sign, pictures, shown) {
   if (!pictures.length) return null;
   const href = freshLink("node", 0, { with: filterToken(attribute, sign) });
@@ -44,16 +49,21 @@ function side(attribute, sign, pictures, shown) {
   return [h("div.side", null, h("span.hint", null, title), filter), strip(links)];
 }
 
-/** The subjects that an attribute turns up under, each a link to its pictures there. */
+/**
+ * The subjects that an attribute turns up under, each a link to its pictures there.
+ * @param {Attribute} attribute
+ */
 function reach(attribute) {
   const nodes = (attribute.repeats ? [attribute.repeats] : attribute.subjects).map(nodeById).filter(Boolean);
   if (!nodes.length) return null;
+  /** @param {Group} node */
   const chip = (node) =>
     h("a.chip", { href: freshLink("node", node.id, { with: filterToken(attribute, 1) }) }, nameOf(node));
   const lead = attribute.repeats ? "Much the same as" : `In ${counted(nodes.length, "subject")}`;
   return h("div.chips.reach", null, h("span.hint", null, lead), nodes.slice(0, MOST_SUBJECTS).map(chip));
 }
 
+/** @param {Attribute} attribute */
 function card(attribute) {
   const [positive, negative] = [strongest(attribute, 1), strongest(attribute, -1)];
   const share = (positive.length + negative.length) / model.order.length;
@@ -76,6 +86,7 @@ function card(attribute) {
   );
 }
 
+/** @param {Shortcut} shortcut */
 function shortcut({ label, attribute: id, pictures, share, share_elsewhere: elsewhere, exceptions }) {
   const attribute = model.attributes[id];
   const link = h("a", { href: freshLink("node", 0, { with: filterToken(attribute, 1) }) }, attribute.name);
@@ -92,6 +103,7 @@ function shortcut({ label, attribute: id, pictures, share, share_elsewhere: else
 
 function shortcuts() {
   if (!model.shortcuts.length) return null;
+  /** @param {Shortcut[]} list */
   const cards = (list) => h("div.cards", null, list.map(shortcut));
   const more = model.shortcuts.slice(FIRST_SHORTCUTS);
   return section(
@@ -103,6 +115,7 @@ function shortcuts() {
   );
 }
 
+/** @param {AbortSignal} signal */
 function draw(signal) {
   const ranked = model.attributes.toSorted((a, b) => a.rank - b.rank);
   const order = model.hasTree ? " Those that turn up under most subjects come first." : "";

@@ -5,7 +5,10 @@ import { h, onWidth, svg } from "./dom.js";
 const HEIGHT = 130;
 const MARGIN = { left: 50, right: 4, top: 8, bottom: 20 };
 
-/** The shortest labels that tell `low` from `high`. */
+/**
+ * The shortest labels that tell `low` from `high`.
+ * @param {number} low @param {number} high
+ */
 function axisLabels(low, high) {
   for (let digits = 3; ; digits++) {
     const { format } = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: digits });
@@ -13,6 +16,7 @@ function axisLabels(low, high) {
   }
 }
 
+/** @param {number[]} values @param {number} warmUp @param {number} width @param {string} label */
 function plot(values, warmUp, width, label) {
   const finite = values.filter((value) => value !== null);
   const [low, high] = [
@@ -22,13 +26,17 @@ function plot(values, warmUp, width, label) {
   const [lowLabel, highLabel] = axisLabels(low, high);
   const left = Math.max(MARGIN.left, 7 * Math.max(lowLabel.length, highLabel.length) + 8);
   const [right, bottom] = [width - MARGIN.right, HEIGHT - MARGIN.bottom];
+  /** @param {number} sweep */
   const x = (sweep) => left + ((right - left) * sweep) / Math.max(1, values.length - 1);
+  /** @param {number} value */
   const y = (value) => bottom - (bottom - MARGIN.top) * (high > low ? (value - low) / (high - low) : 0.5);
+  /** @param {number} from @param {number} to */
   const line = (from, to) =>
     values
       .slice(from, to)
       .flatMap((value, i) => (value === null ? [] : [x(from + i), y(value)]))
       .join(" ");
+  /** @param {number} atX @param {number} atY @param {string} anchor @param {Content} content */
   const text = (atX, atY, anchor, content) => svg("text", { x: atX, y: atY, "text-anchor": anchor }, content);
   const shaded = Math.min(right, x(warmUp)) - left;
   return svg(
@@ -50,6 +58,7 @@ function plot(values, warmUp, width, label) {
   );
 }
 
+/** @param {number[]} early @param {number[]} kept @param {string} label @param {AbortSignal} signal */
 export function traceChart(early, kept, label, signal) {
   const element = h("div.chart", { style: { height: `${HEIGHT}px` } });
   onWidth(element, signal, (width) => element.replaceChildren(plot([...early, ...kept], early.length, width, label)));

@@ -6,9 +6,14 @@ import { percent } from "./format.js";
 import { oneTabStop } from "./keys.js";
 import { nameOf, wordChip, wordChips } from "./labels.js";
 import { addPanel } from "./registry.js";
+import { markButtons } from "./review-marks.js";
 import { freshLink } from "./route.js";
+import { keywordsOf } from "./search.js";
 import { pictureLink } from "./thumbnails.js";
 
+const SURE_KEYWORD = 0.75; // as for the sidecars
+
+/** @param {Picture} picture */
 function place(picture) {
   const certainty = h(
     "span.badge",
@@ -34,15 +39,23 @@ function place(picture) {
   );
 }
 
+/** @param {Picture} picture */
 function words(picture) {
   const own = ownWords(picture);
-  const suggested = suggestedWords(picture).map(([word, p]) => wordChip(word, h("span.count", null, percent(p))));
+  /** @param {string} word @param {number} probability */
+  const chip = (word, probability) => wordChip(word, h("span.count", null, percent(probability)));
+  const suggested = suggestedWords(picture).map(([word, probability]) => chip(word, probability));
+  const shown = keywordsOf(picture)
+    .filter(({ probability }) => probability >= SURE_KEYWORD)
+    .map(({ word, probability }) => chip(word, probability));
   return [
+    shown.length > 0 && section("What it shows", "Machine-made keywords.", null, h("div.chips.keywords", null, shown)),
     own.length > 0 && section("Its words", null, null, wordChips(own)),
     suggested.length > 0 && section("Suggested tags", null, null, h("div.chips.suggested", null, suggested)),
   ];
 }
 
+/** @param {Picture} picture */
 function neighbours(picture) {
   const similar = similarTo(picture);
   const links = similar.map((other) => pictureLink(other, [picture, ...similar]));
@@ -50,5 +63,6 @@ function neighbours(picture) {
 }
 
 addPanel({ name: "place", rank: 0, when: () => model.hasTree, draw: place });
-addPanel({ name: "words", rank: 30, draw: words });
+addPanel({ name: "mark", rank: 25, draw: (picture) => section("Your mark", null, markButtons(picture)) });
+addPanel({ name: "words", rank: 5, draw: words });
 addPanel({ name: "similar", rank: 90, draw: neighbours });

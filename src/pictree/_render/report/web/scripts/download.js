@@ -3,6 +3,7 @@
 import { labelOf, model, nodeOf, ownWords } from "./data.js";
 import { h } from "./dom.js";
 
+/** @param {string} name @param {string} text @param {string} type */
 export function download(name, text, type) {
   const href = URL.createObjectURL(new Blob([text], { type }));
   h("a", { href, download: name }).click();
@@ -12,7 +13,10 @@ export function download(name, text, type) {
 const FORMULA = /^\s*[=+\-@＝＋－＠]|^[\t\r]/;
 const INERT_FILE = /^[-+@][\p{L}\p{N}_.\-/ ]*$/u;
 
-/** Text that a spreadsheet would run gets an apostrophe in front, and a file `./`, as in `pictree export`. */
+/**
+ * Text that a spreadsheet would run gets an apostrophe in front, and a file `./`, as in `pictree export`.
+ * @param {unknown} value @param {string} [column] @returns {string}
+ */
 function harmless(value, column) {
   if (Array.isArray(value)) return value.map((item) => harmless(item)).join(";");
   if (typeof value !== "string" || !FORMULA.test(value)) return String(value);
@@ -20,7 +24,9 @@ function harmless(value, column) {
   return `'${value}`;
 }
 
+/** @param {string} name @param {string[]} columns @param {unknown[][]} rows */
 export function downloadTable(name, columns, rows) {
+  /** @param {string} text */
   const quoted = (text) => (/[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
   const lines = [columns, ...rows].map(
     (row) => `${row.map((value, i) => quoted(harmless(value, columns[i]))).join(",")}\n`,
@@ -28,7 +34,9 @@ export function downloadTable(name, columns, rows) {
   download(`${name}.csv`, lines.join(""), "text/csv");
 }
 
+/** @param {string} name @param {Picture[]} pictures */
 export function downloadPictures(name, pictures) {
+  /** @type {Record<string, (picture: Picture) => unknown>} */
   const columns = {
     file: (picture) => model.files[picture],
     ...(model.hasTree && {

@@ -6,13 +6,18 @@ import { signedName } from "./labels.js";
 import { addFilter } from "./registry.js";
 import { filterToken, route } from "./route.js";
 
+/** @param {string} value */
 function tokensOf(value) {
-  return [...new Set(value.split(","))].filter((token) => /^-?\d+$/.test(token) && model.attributes[Math.abs(token)]);
+  return [...new Set(value.split(","))].filter(
+    (token) => /^-?\d+$/.test(token) && model.attributes[Math.abs(Number(token))],
+  );
 }
 
+/** @param {string} value @returns {Condition[]} */
 function read(value) {
   return tokensOf(value).map((token, _, tokens) => {
-    const [attribute, sign] = [model.attributes[Math.abs(token)], token.startsWith("-") ? -1 : 1];
+    const [attribute, sign] = [model.attributes[Math.abs(Number(token))], token.startsWith("-") ? -1 : 1];
+    /** @param {Picture} picture */
     const strength = (picture) => sign * attribute.strengths[picture];
     return {
       text: signedName(attribute, sign),
@@ -24,7 +29,10 @@ function read(value) {
   });
 }
 
-/** The attributes that `pictures` have, the commonest first. */
+/**
+ * The attributes that `pictures` have, the commonest first.
+ * @param {Picture[]} pictures
+ */
 function options(pictures) {
   const tokens = tokensOf(route.with);
   return model.attributes

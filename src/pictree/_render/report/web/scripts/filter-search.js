@@ -1,5 +1,6 @@
 // The search box as a filter, and the groups that go by the words searched for.
 
+import { model } from "./data.js";
 import { h } from "./dom.js";
 import { number } from "./format.js";
 import { nameOf } from "./labels.js";
@@ -7,18 +8,27 @@ import { addFilter, addSection } from "./registry.js";
 import { freshLink, route } from "./route.js";
 import { findNodes, findPictures } from "./search.js";
 
+const NEEDS_SERVER =
+  "This file cannot search for those words by itself. Run pictree serve, or pictree search, to search for any text.";
+
+/**
+ * The server is asked for what the page cannot tell by itself, and while it is still looking at the pictures.
+ * @param {string} query
+ */
 function read(query) {
-  const found = findPictures(query);
-  const hint = (pictures) => {
-    const inferred = pictures.filter((picture) => found[picture] === 1).length;
-    return inferred > 0 && `${number(inferred)} found only by what pictree inferred come last.`;
-  };
+  const text = `“${query.trim()}”`;
+  const { found, needsServe } = findPictures(query);
+  if (model.server && (needsServe || model.search.note))
+    return [{ text, without: "", ...model.server.search(query.trim()) }];
+  /** @param {Picture} picture */
   const strength = (picture) => found[picture];
-  return [{ text: `“${query.trim()}”`, without: "", keeps: strength, strength, hint }];
+  const hint = () => `The best matches come first. ${model.search.note ?? ""}`;
+  return [{ text, without: "", keeps: strength, strength, hint, unanswered: needsServe && NEEDS_SERVER }];
 }
 
 function namedGroups() {
   const nodes = findNodes(route.q).sort((a, b) => b.size - a.size);
+  /** @param {Group} node */
   const chip = (node) =>
     h("a.chip", { href: freshLink("node", node.id) }, nameOf(node), h("span.count", null, number(node.size)));
   return (

@@ -7,7 +7,10 @@ import { link, route } from "./route.js";
 import { selection } from "./selection.js";
 import { thumbnail } from "./thumbnails.js";
 
-/** An entry of the menu, which makes `changes` to the address and would leave `pictures`. */
+/**
+ * An entry of the menu, which makes `changes` to the address and would leave `pictures`.
+ * @param {string} text @param {Changes} changes @param {Picture[]} pictures
+ */
 export function filterOption(text, changes, pictures) {
   const covers = pictures.slice(0, 3).map((picture) => thumbnail(picture));
   return h(
@@ -19,6 +22,7 @@ export function filterOption(text, changes, pictures) {
   );
 }
 
+/** @param {Picture[]} pictures @param {AbortSignal} signal */
 export function filterMenu(pictures, signal) {
   const filters = registered("filters").filter(({ options }) => options);
   if (!filters.length) return null;
@@ -31,12 +35,14 @@ export function filterMenu(pictures, signal) {
     if (!list.firstChild) list.append(h("p.empty", null, "There is nothing more to filter these pictures by."));
   };
   const summary = h("summary.button", { title: "Filter the pictures" }, icon("filter"), h("span", null, "Filter"));
+  /** @type {HTMLDetailsElement} */
   const menu = h("details.menu", { ontoggle: () => menu.open && fill() }, summary, list);
   menu.addEventListener("keydown", (event) => {
     if (event.key !== "Escape") return;
     menu.open = false;
     summary.focus();
   });
+  /** @param {On<MouseEvent>} event */
   const closeFromOutside = (event) => {
     if (!menu.contains(event.target)) menu.open = false;
   };
@@ -45,6 +51,7 @@ export function filterMenu(pictures, signal) {
 }
 
 export function activeFilters() {
+  /** @param {{ name: string, text: string, without: string }} condition */
   const chip = ({ name, text, without }) =>
     h(
       "a.chip.active",

@@ -9,12 +9,14 @@ const GAP = 6;
 const SPARE_ROWS = 3;
 const MOST = 200_000; // more would make the page taller than browsers allow
 
+/** @param {Picture} picture */
 function caption(picture) {
   const label = labelOf(picture);
   if (!label || hasGivenLabel(picture)) return label && h("span.tag.given", null, label);
   return h("span.tag", null, `${label} ${percent(model.labelProbability[picture] / 1000)}`);
 }
 
+/** @param {Picture[]} all @param {AbortSignal} signal */
 export function pictureGrid(all, signal, wanted = 124) {
   const pictures = all.length > MOST ? all.slice(0, MOST) : all;
   const element = h("div.grid");
@@ -22,16 +24,18 @@ export function pictureGrid(all, signal, wanted = 124) {
   let columns = 1;
   let step = 0;
 
+  /** @param {number} index */
   function cell(index) {
     const picture = pictures[index];
     const flag = model.outlier[picture] > 0 && h("span.flag", null, "outlier");
     const made = pictureLink(picture, all, thumbnail(picture, describe(picture)), flag, caption(picture));
-    made.dataset.index = index;
+    made.dataset.index = String(index);
     made.tabIndex = -1;
     place(made, index);
     return made;
   }
 
+  /** @param {HTMLElement} made @param {number} index */
   function place(made, index) {
     made.style.left = `${(index % columns) * step}px`;
     made.style.top = `${Math.floor(index / columns) * step}px`;
@@ -50,19 +54,22 @@ export function pictureGrid(all, signal, wanted = 124) {
     }
     let next = element.firstElementChild; // cells stay in order, for the Tab key and screen readers
     for (let index = first; index < end; index++) {
-      while (next && Number(next.dataset.index) <= index) next = next.nextElementSibling;
+      while (next && Number(next.getAttribute("data-index")) <= index) next = next.nextElementSibling;
       if (!cells.has(index)) cells.set(index, element.insertBefore(cell(index), next));
     }
     if (!element.contains(document.activeElement)) stopAt(element.firstElementChild);
   }
 
-  /** The whole grid takes one press of Tab. */
+  /**
+   * The whole grid takes one press of Tab.
+   * @param {EventTarget} stop
+   */
   function stopAt(stop) {
     for (const made of cells.values()) made.tabIndex = made === stop ? 0 : -1;
   }
 
   element.addEventListener("focusin", ({ target }) => stopAt(target));
-  element.addEventListener("keydown", (event) => {
+  element.addEventListener("keydown", (/** @type {On<KeyboardEvent>} */ event) => {
     const from = Number(event.target.dataset.index);
     const moves = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns };
     const to = from + { ...moves, Home: -from, End: pictures.length - 1 - from }[event.key];

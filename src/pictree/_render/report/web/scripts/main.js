@@ -2,29 +2,33 @@
 
 import { showBar, startBar } from "./bar.js";
 import { loadModel, model } from "./data.js";
-import { announce, h, refill } from "./dom.js";
+import { announce, find, focused, h, refill } from "./dom.js";
 import { showOutline } from "./outline.js";
 import { registered } from "./registry.js";
 import { link, readRoute, route } from "./route.js";
 import { browsing } from "./thumbnails.js";
-import { showPicture, startViewer } from "./viewer.js";
+import { showPicture, skipDropped, startViewer } from "./viewer.js";
 
 const main = document.getElementById("main");
 const side = document.getElementById("side");
 const scrolled = new Map(); // by entry of the history
+/** @type {{ address: string, place: string, revision: number, controller: AbortController }} */
 let drawn = null;
+/** @type {number} */
 let entry = null;
 
 function viewOfRoute() {
   return registered("views").find(({ name }) => name === route.view);
 }
 
+/** @param {string} address */
 function drawView(address) {
   const first = drawn === null;
   const place = link({ order: "", show: "" });
   const top = drawn?.place === place ? window.scrollY : (scrolled.get(entry) ?? 0);
-  const { key, index } = drawn?.place === place ? document.activeElement.dataset : {};
+  const { key, index } = drawn?.place === place ? focused().dataset : {};
   const hadFocus = main.contains(document.activeElement) || route.picture !== "";
+  const keepsPlace = drawn?.address === address && route.picture !== ""; // the viewer steps on through the same list
   drawn?.controller.abort();
   drawn = { address, place, revision: model.revision, controller: new AbortController() };
   showBar();
@@ -32,8 +36,8 @@ function drawView(address) {
   if (!side.hidden) showOutline(side);
   const { title, summary, content, pictures } = viewOfRoute().draw(drawn.controller.signal);
   refill(main, content);
-  browsing.pictures = pictures ?? [];
-  browsing.shown = browsing.pictures;
+  browsing.shown = pictures ?? [];
+  if (!keepsPlace) browsing.pictures = browsing.shown;
   document.title = `${title} - ${model.title} - pictree`;
   window.dispatchEvent(new Event("viewdrawn"));
   if (first) return;
@@ -41,7 +45,7 @@ function drawView(address) {
   queueMicrotask(() => {
     window.scrollTo(0, top); // now that the view's parts have taken their heights
     window.dispatchEvent(new Event("scroll")); // at once, so that a grid has the cell that had the focus
-    const same = main.querySelector(`[data-key="${key}"], [data-index="${index}"]`);
+    const same = find(main, `[data-key="${CSS.escape(key)}"], [data-index="${index}"]`);
     if (hadFocus) (same ?? main).focus({ preventScroll: true });
   });
 }
@@ -52,6 +56,7 @@ export function navigate() {
   if (!history.state) history.replaceState(Math.random(), "");
   entry = history.state;
   readRoute();
+  if (route.picture === "") skipDropped();
   if (!viewOfRoute()) {
     Object.assign(
       route,
@@ -63,6 +68,12 @@ export function navigate() {
   if (picture === null) showPicture(null);
   if (!sameView || drawn.revision !== model.revision) drawView(link({}));
   if (picture !== null) showPicture(picture, sameView);
+}
+
+/** Draw the view again, for something that has arrived since. */
+export function redraw() {
+  model.revision++;
+  navigate();
 }
 
 export async function start() {

@@ -6,8 +6,10 @@ import { addSection } from "./registry.js";
 import { route } from "./route.js";
 
 const WHOSE = { user: "Named by you", words: "Named from your words", machine: "Named by the network" };
+/** @type {Record<string, string>} */
 const FROM = { words: "your words", machine: "the network" };
 
+/** @param {Named["candidates"][0]} candidate */
 function row({ text, source, share, score }) {
   const cells = [FROM[source], percent(share), score.toFixed(2)];
   return h(
@@ -18,15 +20,18 @@ function row({ text, source, share, score }) {
   );
 }
 
-/** For a node or an attribute. */
+/**
+ * For a node or an attribute.
+ * @param {Named} named
+ */
 export function whyNamed({ source, guess, candidates }) {
   if (!source) return null;
   const whose = WHOSE[source] + (guess ? ", as a guess" : "");
   if (!candidates.length) return h("p.hint.why", null, whose);
   const titles = ["Candidate", "From", "Fits", "Score"].map((title) => h("th", { scope: "col" }, title));
   const method =
-    "A candidate scores well where it fits most of these pictures and few others. Your words come first, and each " +
-    "candidate goes to the group where it scores best, so a runner-up may name another group.";
+    "A name is the term, or the list of up to three, that is true of most of these pictures and of few others. " +
+    "Your own words come first.";
   return h(
     "details.why",
     null,

@@ -20,24 +20,31 @@ const unfold = h(
 );
 let rows = new Map();
 
-/** On a narrow screen the outline shows only while unfolded. */
+/**
+ * On a narrow screen the outline shows only while unfolded.
+ * @param {boolean} unfolded
+ */
 function setUnfolded(unfolded) {
   unfold.ariaExpanded = String(unfolded);
 }
 
+/** @param {Group} node */
 function visibleChildren(node) {
   const { below } = selection();
   return node.children.filter((child) => below[child.row].length || !child.size || currentNode().path.includes(child));
 }
 
+/** @param {Group} node */
 function toggle(node) {
   if (!opened.delete(node)) opened.add(node);
   draw(node);
 }
 
+/** @param {Group} node @param {number} position @param {Group[]} siblings */
 function row(node, position, siblings) {
   const pictures = selection().below[node.row];
   const branches = visibleChildren(node).length > 0;
+  /** @param {On<MouseEvent>} event */
   const onclick = (event) => {
     event.preventDefault();
     toggle(node);
@@ -67,8 +74,10 @@ function row(node, position, siblings) {
   );
 }
 
+/** @param {Group} focused */
 function draw(focused) {
   rows = new Map();
+  /** @param {Group} node @param {number} position @param {Group[]} siblings */
   const add = (node, position, siblings) => {
     rows.set(node, row(node, position, siblings));
     if (opened.has(node) || !node.parent) visibleChildren(node).forEach(add);
@@ -80,11 +89,13 @@ function draw(focused) {
   if (focused) stop.focus();
 }
 
+/** @param {On<KeyboardEvent>} event */
 function onKey(event) {
   const nodes = [...rows.keys()];
   const index = [...rows.values()].indexOf(event.target);
   const node = nodes[index];
   const branches = node.parent && visibleChildren(node).length > 0;
+  /** @param {Group} target */
   const focus = (target) => {
     if (!target) return;
     event.target.tabIndex = -1;
@@ -111,7 +122,10 @@ function openAtFirst() {
   return nodes.reduce((sum, node) => sum + node.children.length, 0) <= ROWS_AT_FIRST ? nodes : [];
 }
 
-/** Show the outline in `side`, opened down to the current node. */
+/**
+ * Show the outline in `side`, opened down to the current node.
+ * @param {HTMLElement} side
+ */
 export function showOutline(side) {
   const hadFocus = tree.contains(document.activeElement);
   if (tree.parentNode !== side) {

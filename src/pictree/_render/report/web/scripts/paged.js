@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 
 const PAGE = 24;
 
+/** @param {`${"div" | "dl"}.${string}`} selector @param {any[]} items @param {(item: any) => Node} draw @param {AbortSignal} signal */
 export function paged(selector, items, draw, signal) {
   const list = h(selector);
   const more = h("button.button.more", { type: "button", onclick: extend }, "Show more");

@@ -1,15 +1,17 @@
 // One picture, large, in a dialog over whatever view is open.
 
 import { model, originalOf, sizeOf } from "./data.js";
-import { h, icon, refill, segmented } from "./dom.js";
+import { find, focused, h, icon, refill, segmented } from "./dom.js";
 import { number } from "./format.js";
 import { registered } from "./registry.js";
-import { link } from "./route.js";
+import { go, link, readRoute } from "./route.js";
 import { browsing, describe, thumbnail } from "./thumbnails.js";
 
 const SHOWN_BY_BROWSERS = /\.(jpe?g|png|webp|gif|bmp|avif)$/i;
-const dialog = document.getElementById("viewer");
+const dialog = /** @type {HTMLDialogElement} */ (document.getElementById("viewer"));
+/** @type {{ mode: string, originals: boolean }} */
 const preferences = { mode: null, originals: null };
+/** @type {Picture} */
 let current = null;
 let openedInPage = false;
 
@@ -19,12 +21,25 @@ function leave() {
   openedInPage = false;
 }
 
+/** @param {number} offset */
 function stepBy(offset) {
   const index = browsing.pictures.indexOf(current);
   const picture = index < 0 ? undefined : browsing.pictures[index + offset];
-  if (picture !== undefined) location.replace(link({ picture }));
+  if (picture !== undefined) go(link({ picture }), true);
 }
 
+/** If an edit has dropped the open picture, put the next one of its list in the address. */
+export function skipDropped() {
+  if (!model.dropped[current]) return;
+  /** @param {Picture} picture */
+  const remains = (picture) => !model.dropped[picture];
+  const later = browsing.pictures.slice(browsing.pictures.indexOf(current) + 1);
+  const picture = later.find(remains) ?? browsing.pictures.findLast(remains) ?? "";
+  history.replaceState(history.state, "", link({ picture }));
+  readRoute();
+}
+
+/** @param {string} name @param {string} label @param {(event: MouseEvent) => unknown} onclick */
 function iconButton(name, label, onclick, disabled = false) {
   const attributes = {
     type: "button",
@@ -37,6 +52,7 @@ function iconButton(name, label, onclick, disabled = false) {
   return h("button.button.quiet.square", attributes, icon(name));
 }
 
+/** @param {Picture} picture */
 function header(picture) {
   const index = browsing.pictures.indexOf(picture);
   const stepping = index >= 0 && browsing.pictures.length > 1;
@@ -53,6 +69,7 @@ function header(picture) {
   );
 }
 
+/** @param {Picture} picture */
 function tellUnreadable(picture) {
   const cause = model.served
     ? "has moved or changed. Run pictree relink or pictree sync to find it again."
@@ -61,7 +78,10 @@ function tellUnreadable(picture) {
   dialog.querySelector(".stage")?.append(h("p.note", { role: "alert" }, `${model.files[picture]} ${cause}`));
 }
 
-/** A report reads originals only on request, since one that was moved or mailed has none beside it. */
+/**
+ * A report reads originals only on request, since one that was moved or mailed has none beside it.
+ * @param {Picture} picture @param {HTMLElement} frame
+ */
 function fullSizeButton(picture, frame) {
   const title = "Read the full picture from disk in place of the thumbnail";
   const element = h("button.button", { type: "button", title }, "Full size");
@@ -69,6 +89,7 @@ function fullSizeButton(picture, frame) {
     element.setAttribute("aria-pressed", String(preferences.originals));
     frame.querySelector(".original")?.remove();
     if (!preferences.originals) return;
+    /** @param {On<Event>} event */
     const onerror = ({ target }) => {
       if (target.isConnected) tellUnreadable(picture);
       target.remove();
@@ -84,9 +105,13 @@ function fullSizeButton(picture, frame) {
   return element;
 }
 
-/** A browser says nothing of a link to a file that is gone, so the file is tried first. */
+/**
+ * A browser says nothing of a link to a file that is gone, so the file is tried first.
+ * @param {Picture} picture
+ */
 function originalLink(picture) {
   const href = originalOf(picture);
+  /** @param {On<MouseEvent>} event */
   const onclick = (event) => {
     const onload = () => window.open(href, "_blank", "noreferrer");
     const shown = model.served || SHOWN_BY_BROWSERS.test(href);
@@ -96,6 +121,7 @@ function originalLink(picture) {
   return h("a.button", { href, target: "_blank", rel: "noreferrer", onclick }, icon("open"), "Original");
 }
 
+/** @param {Picture} picture @param {(Drawing & { name: string })[]} overlays */
 function stage(picture, overlays) {
   const [width, height] = sizeOf(picture);
   const original = originalOf(picture);
@@ -109,10 +135,12 @@ function stage(picture, overlays) {
     thumbnail(picture, describe(picture)),
     overlays.map(({ drawing }) => drawing),
   );
+  /** @param {string} mode */
   const show = (mode) => {
     frame.dataset.mode = mode;
     for (const { name, drawing } of overlays) drawing.classList.toggle("off", name !== mode);
   };
+  /** @param {string} mode */
   const choose = (mode) => {
     preferences.mode = mode;
     show(mode);
@@ -131,8 +159,11 @@ function stage(picture, overlays) {
   return h("div.stage", null, h("div.canvas", null, frame), h("div.tools", null, tools));
 }
 
-/** Open `picture`, or close the dialog for null. `inPage` says that going back returns to the view underneath. */
-export async function showPicture(picture, inPage) {
+/**
+ * Open `picture`, or close the dialog for null. `inPage` says that going back returns to the view underneath.
+ * @param {Picture} picture @param {boolean} inPage
+ */
+export async function showPicture(picture, inPage = false) {
   if (current === null) openedInPage = inPage;
   current = picture;
   if (picture === null) {
@@ -140,12 +171,13 @@ export async function showPicture(picture, inPage) {
     dialog.replaceChildren();
     return;
   }
+  browsing.pictures = browsing.pictures.filter((other) => !model.dropped[other]);
   const drawn = registered("overlays")
     .filter(({ name }) => name !== "regions" || !model.hasMoved?.(picture))
     .map(async ({ name, draw }) => ({ name, ...(await draw(picture)) }));
   const overlays = (await Promise.all(drawn)).filter(({ drawing }) => drawing);
   if (current !== picture) return;
-  const key = dialog.contains(document.activeElement) && document.activeElement.dataset.key;
+  const key = dialog.contains(document.activeElement) && focused().dataset.key;
   const parts = [...overlays.map(({ section }) => ({ rank: 20, draw: () => section })), ...registered("panels")].sort(
     (a, b) => a.rank - b.rank,
   );
@@ -156,8 +188,9 @@ export async function showPicture(picture, inPage) {
   );
   const body = h("div.body", { tabindex: -1, autofocus: true }, stage(picture, overlays), panel.firstChild && panel);
   refill(dialog, header(picture), body);
+  if (document.querySelector(".picker[open]") && dialog.open) return;
   if (!dialog.open) dialog.showModal();
-  (dialog.querySelector(`[data-key="${key}"]`) ?? body).focus();
+  (find(dialog, `[data-key="${key}"]`) ?? body).focus();
 }
 
 export function startViewer() {
@@ -166,19 +199,20 @@ export function startViewer() {
     leave();
   });
   dialog.addEventListener("close", () => current !== null && !dialog.open && leave());
-  dialog.addEventListener("click", (event) => {
+  dialog.addEventListener("click", (/** @type {On<MouseEvent>} */ event) => {
     if (event.target === dialog) leave();
     const shot = event.target.closest("a.shot");
     if (!shot || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault(); // one entry in the history for the whole visit, so that going back closes the dialog
-    location.replace(shot.href);
+    go(shot.getAttribute("href"), true);
   });
-  dialog.addEventListener("keydown", (event) => {
+  document.addEventListener("keydown", (/** @type {On<KeyboardEvent>} */ event) => {
+    if (current === null || document.querySelector(".picker[open]")) return;
     if (event.altKey || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
     if (event.key === "ArrowLeft") stepBy(-1);
     if (event.key === "ArrowRight") stepBy(1);
     if (event.key.toLowerCase() !== "r") return;
-    const pressed = dialog.querySelector('.stage .segmented [aria-pressed="true"]');
-    (pressed?.nextElementSibling ?? pressed?.parentNode.firstChild)?.click();
+    const modes = ".stage .segmented";
+    (find(dialog, `${modes} [aria-pressed="true"] + *`) ?? find(dialog, `${modes} > *`))?.click();
   });
 }
