@@ -8,6 +8,7 @@ import pytest
 
 from pictree._app.demo import write_pictures
 from pictree._core.space import unit_rows
+from pictree._io.pictures.loader import load_picture
 from tests.app.helpers import HOG, subject, succeed
 
 FOLDERS = {"bricks": "first", "cup": "first", "galaxies": "first", "face": "first", "rocket": "other"}
@@ -54,6 +55,9 @@ class ColourNetwork:
 
     def embed_pictures(self, images, advance=None):
         return unit_rows(np.array([image.resize((2, 2)) for image in images], np.float32).reshape(-1, 12) - 100)
+
+    def embed_files(self, files, run):
+        return ((label, self.embed_pictures([load_picture(data).image])[0]) for label, data in files)
 
     def embed_texts(self, texts):
         return unit_rows(np.array([np.random.default_rng(zlib.crc32(text.encode())).normal(size=12) for text in texts]))

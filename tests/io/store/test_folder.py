@@ -242,3 +242,17 @@ def test_checkpoints_serve_only_their_own_fit_and_only_when_resuming(folder):
     file.write_bytes(file.read_bytes().replace(np.arange(3).tobytes(), np.arange(1, 4).tobytes()))
     with pytest.warns(UserWarning, match="checkpoint is damaged"):
         assert checkpoints().load("chain") is None
+
+
+def test_a_read_only_model_is_replaced_as_windows_needs(folder, monkeypatch):
+    def as_on_windows(source, file, replace=Path.replace):
+        if file.exists() and not file.stat().st_mode & 0o200:
+            raise PermissionError(13, "Access is denied")
+        return replace(source, file)
+
+    write(folder, stamped(read_model(folder).contents, 1))
+    for name in ("pictree.json", "report.html"):
+        (folder / name).chmod(0o444)
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    write(folder, stamped(read_model(folder).contents, 2))
+    assert read_model(folder).contents.node_names[0].text == "2" and not list(folder.glob(".pictree-next*"))
