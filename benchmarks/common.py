@@ -29,9 +29,14 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
     return result, time.perf_counter() - start
 
 
+def megabytes(peak: float) -> float:
+    """Of a peak as the system states it."""
+    return peak * _RSS_UNIT / 1e6
+
+
 def peak_megabytes() -> float:
     """The most memory that this process has held."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT / 1e6
+    return megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 
 # A child starts with its parent's peak memory as its own, so a small process stands between them.
@@ -52,7 +57,7 @@ def fresh_process(arguments: Sequence[str | Path], env: Mapping[str, str] | None
         raise RuntimeError(f"python {' '.join(command[4:])} failed:\n{done.stderr}")
     output, _, figures = done.stdout.rpartition("\n")
     seconds, memory = map(float, figures.split())
-    return output, seconds, memory * _RSS_UNIT / 1e6
+    return output, seconds, megabytes(memory)
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
