@@ -1,6 +1,8 @@
-"""Build the wheel, install it with no extra into an empty environment outside the checkout, and run each command."""
+"""Build the wheel, install it with no extra into an empty environment outside the checkout, and run the manual's
+tutorial, its examples in Python, and every other command."""
 
 import argparse
+import csv
 import os
 import re
 import shlex
@@ -15,30 +17,22 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 
-# Each line is run as `pictree LINE`, and must print the text beside it.
+# After the tutorial, each line is run as `pictree LINE`, and must print the text beside it.
 STEPS = {
-    "scan pictures --words words.parquet --format csv": "bands.tif,64,64,unusual,ok",
-    "fit pictures -o model --words words.parquet --max-depth 2": "",
-    "attributes -o model": "",
-    "show model": "pictures",
-    "export model --format csv": "tile.jxl",
-    "export model --folders sorted --copy": "",
-    "export model --xmp sidecars": "",
-    "place model new.jpg": "new.jpg",
-    "tag model new.jpg --top 1": "cat",
-    "score model new.jpg": "new.jpg",
-    "name model": "",
-    "search model --text 'a rocket on its launch pad' --top 1": "rocket",
-    "add model new.jpg": "",
-    "sync model": "",
-    "rename model 1 first": "",
-    "edit model drop cat-01.jpg": "",
-    "refit model": "",
-    "select model --count 3": ".jpg",
-    "label model labels.csv": "",
-    "audit model": "",
-    "relink model pictures": "",
-    "report model": "",
+    "scan photos --words words.parquet --format csv": "bands.tif,64,64,unusual,ok",
+    "add out photos --words words.parquet": "",
+    "export out --format csv": "tile.jxl",
+    "export out --xmp sidecars": "",
+    "place out new.jpg --format csv": "label_probability",
+    "tag out new.jpg --top 1": "cat",
+    "attributes -o out": "",
+    "score out new.jpg": "new.jpg",
+    "name out": "",
+    "search out --text 'a rocket on its launch pad' --top 1": "rocket",
+    "evaluate out predictions.csv --format csv": "error_rate",
+    "compare out new.jpg --format csv": "share_in_model",
+    "relink out photos": "",
+    "report out": "",
     "demo -o demo --features hog": "",
 }
 
@@ -54,7 +48,7 @@ import pathlib, shutil, imagecodecs, numpy, pyarrow, pyarrow.parquet, tifffile
 from PIL import Image
 from pictree._app.demo import write_pictures
 
-folder = pathlib.Path("pictures")
+folder = pathlib.Path("photos")
 write_pictures(folder, crops=3, side=96)
 shutil.copy(folder / "cat-01.jpg", "new.jpg")
 pixels = numpy.asarray(Image.open("new.jpg").crop((0, 0, 64, 64)))
@@ -64,7 +58,7 @@ tifffile.imwrite(folder / "bands.tif", pixels.astype("f4"), photometric="rgb", c
 sensor = [(50706, "B", 4, (1, 4, 0, 0)), (33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
 tifffile.imwrite(folder / "raw.dng", pixels[..., 1] * numpy.uint16(256), photometric="cfa", extratags=sensor)
 pyarrow.parquet.write_table(pyarrow.table({"file": ["bands.tif"], "tags": ["unusual"]}), "words.parquet")
-pathlib.Path("labels.csv").write_text("file,label\\ncat-02.jpg,cat\\ncup-02.jpg,cup\\n")
+pathlib.Path("predictions.csv").write_text("file,prediction,label\\ncat-02.jpg,cat,cat\\ncup-02.jpg,cat,cup\\n")
 """
 
 
@@ -110,8 +104,14 @@ class Installation:
             self.failures.append(line)
             print(f"Failed, or did not print {expected!r}:\n{done.stdout[-1000:]}{done.stderr[-3000:]}", flush=True)
 
+    def fill_in(self, name: str) -> None:
+        """Label each picture of a sheet by its name, as the tutorial's reader would by eye."""
+        with (self.folder / name).open(encoding="utf-8-sig", newline="") as sheet:
+            files = [row["file"] for row in csv.DictReader(sheet)]
+        (self.folder / name).write_text("file,label\n" + "".join(f"{file},{file.split('-')[0]}\n" for file in files))
+
     def check_server(self) -> None:
-        command = [self.programs / "pictree", "serve", "model", "--no-open"]
+        command = [self.programs / "pictree", "serve", "out", "--no-open"]
         with subprocess.Popen(command, cwd=self.folder, env=self.environment, stdout=subprocess.PIPE) as server:
             try:
                 address = re.search(rb"http://\S+", server.stdout.readline())
@@ -128,6 +128,11 @@ class Installation:
         return subprocess.run(parts, cwd=self.folder, env=self.environment, capture_output=True, encoding="utf-8")
 
 
+def examples(page: str, language: str) -> list[str]:
+    text = (ROOT / page).read_text("utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lowest", action="store_true", help="take the lowest allowed version of each requirement")
@@ -137,9 +142,16 @@ def main() -> None:
         user = Installation(Path(scratch))
         user.install(options.lowest, options.git)
         commands = set(user.run(user.programs / "python", "-c", COMMANDS).split())
-        if unchecked := commands - {line.split()[0] for line in STEPS} - {"serve"}:
+        tutorial = re.findall(r"^pictree (.*)", "".join(examples("docs/tutorial.md", "sh")), re.MULTILINE)
+        if unchecked := commands - {line.split()[0] for line in (*tutorial, *STEPS)} - {"serve"}:
             sys.exit(f"Add a line to STEPS in {__file__} for: {', '.join(sorted(unchecked))}")
         user.run(user.programs / "python", "-c", FILES)
+        for line in tutorial:
+            user.check(line, "")
+            if line.startswith("select"):
+                user.fill_in(line.split()[-1])
+        for page in ("docs/reference/python.md", "docs/reference/model-format.md"):
+            user.run(user.programs / "python", "-c", "".join(examples(page, "python")))
         for line, expected in STEPS.items():
             user.check(line, expected)
         user.check_server()

@@ -27,7 +27,7 @@ def lint() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--lint", action="store_true", help="first run ruff, mypy, import-linter and Biome")
+    parser.add_argument("--lint", action="store_true", help="first run ruff, mypy, import-linter, Biome and tsc")
     parser.add_argument("--networks", action="store_true", help="download both networks, for the tests that use them")
     parser.add_argument("--parity", action="store_true", help="get PyTorch too, to compare the networks with its own")
     options, others = parser.parse_known_args()
