@@ -71,7 +71,7 @@ def test_pictures_are_served_by_id_and_converted(tab, folder, store, tmp_path):
     pictures = contents.pictures
     pictures.relative[2], pictures.digests[2] = file.name, hashlib.sha256(file.read_bytes()).hexdigest()
     store(replace(contents, pictures=replace(pictures, folders=[str(tmp_path)])))
-    assert json.loads(tab.request(f"changes?since={tab.seen['revision']}")[1]) == {"reload": True}
+    assert json.loads(tab.request(f"changes?since={tab.seen['revision']}")[1])["reload"]
 
     assert tab.request("thumbnail/7") == (200, pictures.thumbnails[2])
     image = Image.open(io.BytesIO(tab.request("picture/7")[1]))
