@@ -38,7 +38,7 @@ def test_each_edit_does_what_it_says_and_undo_takes_them_back_exactly(model, col
     assert leaf(model, "face-01.jpg") == cups and faces not in nodes(model)
     halves = edit("split", cups).strip(".\n").replace(",", "").split()[-2:]
     assert {leaf(model, "cup-01.jpg"), leaf(model, "face-01.jpg")} == set(halves) and cups not in nodes(model)
-    assert min(map(int, halves)) > max(map(int, states[0][1]))
+    assert min(map(int, halves)) > max(int(row["node"]) for row in states[0][0])
     made = edit("new", 0, "--name", "<b>sky</b>").split()[2]
     assert (nodes(model)[made]["name"], nodes(model)[made]["size"]) == ("<b>sky</b>", "0")
     edit("move-node", stars, made)
