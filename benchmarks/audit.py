@@ -6,23 +6,22 @@ AUDIT_PEERS to its Python. Seconds leave out the descriptors, which pictree and 
 
 import json
 import os
-import random
 import subprocess
 import tempfile
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from runpy import run_path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 from scipy import ndimage
 
 import pictree
-from benchmarks.common import print_table, read_rows, scorer, timed
+from benchmarks import planting, scores
+from benchmarks.common import print_table, timed
 
 ISSUES = ("leak", "label", "blurred", "dark")
-SEEDS = ("", "1", "2")
+SEEDS = (0, 1, 2)
 
 
 def part(picture, *box):
@@ -54,9 +53,9 @@ def soft_ground(picture):
     return Image.composite(picture, picture.filter(ImageFilter.GaussianBlur(max(picture.size) / 30)), subject)
 
 
-def plant_other_faults(plant, source, out):
-    """The same numbers of faults as `plant.py` makes, by other edits; and 20 sound pictures get a soft ground."""
-    plant["COPIES"][:] = [
+def plant_other_faults(source, out):
+    """The same numbers of faults as `planting.faults` makes, by other edits; and 20 sound pictures get a soft ground."""
+    copies = [
         lambda picture: part(picture, 0.3, 0.1, 0.9, 0.7),
         lambda picture: ImageOps.mirror(part(picture, 0.1, 0.1, 0.9, 0.9)).resize(picture.size),
         lambda picture: part(picture.rotate(5, Image.Resampling.BICUBIC), 0.06, 0.06, 0.94, 0.94),
@@ -64,16 +63,17 @@ def plant_other_faults(plant, source, out):
         hue_turned,
         watermarked,
     ]
-    plant["DAMAGE"].update(blurred=shaken, dark=lambda picture: picture.point(lambda level: 60 * (level / 255) ** 1.5))
-    plant["faults"](source, out, random.Random(0))
-    planted = {out / "pictures" / row["file"] for row in read_rows(out / "truth.csv")}
+    damage = {"blurred": shaken, "dark": lambda picture: picture.point(lambda level: 60 * (level / 255) ** 1.5)}
+    truth = planting.faults(source, out, 0, copies, damage)
+    planted = {out / "pictures" / row["file"] for row in truth}
     for file in sorted(set(out.glob("pictures/test/*/*")) - planted)[::6][:20]:
         soft_ground(Image.open(file)).save(file, quality=88)
+    return truth
 
 
-def compare(data, name, folder):
-    truth, pictures = read_rows(folder / "truth.csv"), folder / "pictures"
-    model = pictree.fit(pictures, folder_words=True, name=False)
+def compare(name, folder, truth):
+    pictures = folder / "pictures"
+    model = pictree.fit(pictures, folder_words=True, name=False, attributes=False)
     contents = model._become(replace(model._contents, inspection=None))._contents
     findings, seconds = timed(model.audit)
     results = {"pictree": (seconds, {issue: findings["file"][findings["issue"] == issue] for issue in ISSUES})}
@@ -83,24 +83,23 @@ def compare(data, name, folder):
         done = subprocess.run([*command, peer, pictures, folder / "stored.npz"], capture_output=True, check=True)
         results[peer] = json.loads(done.stdout.splitlines()[-1])
     for tool, (seconds, found) in results.items():
-        scores = scorer(data).audit([{"file": file, "issue": one} for one in found for file in found[one]], truth)
-        yield name, tool, *(scores[issue] if issue in found else "-" for issue in ISSUES), seconds
+        f1 = scores.audit([{"file": file, "issue": one} for one in found for file in found[one]], truth)
+        yield name, tool, *(f1[issue] if issue in found else "-" for issue in ISSUES), seconds
 
 
 def planted(data):
-    plant = run_path(str(data.parent / "plant.py"))
     for seed in SEEDS:
         with tempfile.TemporaryDirectory() as folder:
-            plant["faults"](data / "things", Path(folder), random.Random(seed))
-            yield from compare(data, f"things, seed {seed or 'none'}", Path(folder))
+            truth = planting.faults(data / "things", Path(folder), seed)
+            yield from compare(f"things, seed {seed}", Path(folder), truth)
     with tempfile.TemporaryDirectory() as folder:
-        plant_other_faults(plant, data / "aerial", Path(folder))
-        yield from compare(data, "aerial, other faults", Path(folder))
+        truth = plant_other_faults(data / "aerial", Path(folder))
+        yield from compare("aerial, other faults", Path(folder), truth)
 
 
 def untouched(data):
     for name, words in (("aerial", data / "aerial" / "labels.csv"), ("web", None)):
-        model = pictree.fit(data / name / "images", words=words, name=False)
+        model = pictree.fit(data / name / "images", words=words, name=False, attributes=False)
         findings = model.audit()
         issues = ", ".join(f"{count} {issue}" for issue, count in Counter(findings["issue"]).most_common())
         yield name, f"{findings['file'].nunique() / len(model):.1%}", issues

@@ -51,6 +51,17 @@ def test_bills_that_differ_in_one_digit_are_unrelated_but_a_forwarded_one_is_red
     assert audit.bursts == [] and left_out(audit.contents) == [3]
 
 
+def test_a_forwarded_bill_is_found_in_a_crowd_of_its_like(tmp_path):
+    bills = [bill(f"{100 + 7 * n}.{n:02}") for n in range(14)]
+    contents = of_images([*bills, bills[9].resize((360, 480))], tmp_path, formats=dict.fromkeys(range(14), "PNG"))
+    assert groups(contents) == [[9, 14]]
+
+
+def test_exposures_that_differ_only_by_their_noise_both_stay(tmp_path):
+    noisy = np.asarray(CUP.convert("L")) / 3 + 90 + np.random.default_rng(0).normal(0, 2, (2, CUP.height, CUP.width))
+    assert left_out(of_images([Image.fromarray(frame.astype(np.uint8)) for frame in noisy], tmp_path)) == []
+
+
 @pytest.mark.parametrize("how", ["PNG", 90])
 def test_frames_that_differ_by_a_small_defect_are_not_copies_and_leak_only_within_a_class(how, tmp_path):
     flawed = np.array(CUP)

@@ -40,7 +40,7 @@ def confirm(one: Image.Image, other: Image.Image, placement: np.ndarray) -> Verd
     in_place, resized = _is_in_place(placement), one.size != other.size
     if in_place:
         size = min(one.size, other.size)
-        one, other = (image.resize(size, Image.Resampling.LANCZOS) for image in (one, other))
+        one, other = (image if image.size == size else _resized(image, size) for image in (one, other))
     untouched = in_place and _have_same_tones(one, other)
     greys, inside = ((one.convert("L"), other.convert("L")), None) if untouched else _laid(one, other, placement)
     if min(greys[0].size) < _CELL:
@@ -114,7 +114,11 @@ def _laid(
 def _with_pixels(image: Image.Image, pixels: float) -> Image.Image:
     scale = np.sqrt(pixels / (image.width * image.height))
     width, height = (max(1, round(side * scale)) for side in image.size)
-    return image.resize((width, height), Image.Resampling.LANCZOS, reducing_gap=3)
+    return _resized(image, (width, height))
+
+
+def _resized(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    return image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
 
 
 def _cells(pixels: np.ndarray) -> np.ndarray:

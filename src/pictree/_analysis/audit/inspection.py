@@ -1,10 +1,10 @@
 """Looking at the pixels of the pictures that a model has not looked at yet."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import combinations
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from PIL import ImageOps
@@ -13,7 +13,14 @@ from pictree._analysis.audit.bursts import burst_numbers
 from pictree._analysis.audit.frames import opened, shown_by
 from pictree._analysis.audit.groups import Links, copy_groups
 from pictree._analysis.audit.measures import measure, sharpness
-from pictree._analysis.audit.proposals import close_pairs, same_sketches, sketch
+from pictree._analysis.audit.proposals import (
+    close_pairs,
+    closest_in_detail,
+    fine_sketch,
+    look_alikes,
+    same_sketches,
+    sketch,
+)
 from pictree._analysis.audit.quality import BLANK
 from pictree._analysis.audit.relate import Link, Pair
 from pictree._analysis.audit.tiles import landmarks_of, shifted_pairs
@@ -31,6 +38,8 @@ from pictree._records.pictures import Pictures
 _NEIGHBOURS = 8
 _PATIENCE = 48, 0.02  # proposals that may fail in a row before the rest are left: at least, and for each new picture
 _FAILURES = {Relation.DIFFERENT: 1, Relation.SIMILAR: 0.3, Relation.ALTERED: 0.1}  # or among look-alikes it never ends
+_MISLEADING = (Relation.DIFFERENT, Relation.ALTERED)
+_FINE_SOURCE = 450  # the shorter side, at least, from which a fine sketch is made
 _RIVALS = 4  # of a group's best copies, which are all compared with each other
 _FOCUS_SIDE = 1400  # the shorter side, at most, at which the shots of a burst are judged
 _OF_LINKS = ("pairs", "relations", "likeness", "flaws", "turns")
@@ -70,13 +79,17 @@ def inspected(contents: Contents, run: Run) -> Contents:
     def with_links() -> Contents:
         more = _inspection({(keys[one], keys[other]): link for (one, other), link in search.links.items() if link})
         kept = np.isin(earlier.pairs, keys[places >= 0]).all(axis=1)
-        joined = {name: np.concatenate([getattr(earlier, name)[kept], getattr(more, name)]) for name in _OF_LINKS}
+        joined: dict[str, Any] = {
+            name: np.concatenate([getattr(earlier, name)[kept], getattr(more, name)]) for name in _OF_LINKS
+        }
         return replace(contents, inspection=replace(found, **joined))
 
     same, room = same_sketches(found.sketches, new, run.jobs)
     search = _Search(pictures, rows, dict(zip(new.tolist(), room.tolist(), strict=True)), run)
-    for pairs in (same, _close_pairs(contents, rows, found.sketches[:, SKETCH:], new, run.jobs)):
-        search.go_through(list(map(tuple, pairs.tolist())), max(_PATIENCE[0], _PATIENCE[1] * len(new)))
+    patience = max(_PATIENCE[0], _PATIENCE[1] * len(new))
+    search.go_through(same.tolist(), patience)
+    search.go_through(_close_pairs(contents, rows, found.sketches[:, SKETCH:], new, run.jobs).tolist(), patience)
+    search.go_through(search.among_look_alikes(found.sketches, new), patience)
     search.add_tiles(found, new)
     search.go_through(_rivals(with_links(), keys, new, run), np.inf)
     return _with_focus(with_links(), run)
@@ -92,9 +105,10 @@ class _Search:
     run: Run
     links: dict[Indices, Link | None] = field(default_factory=dict)
 
-    def go_through(self, pairs: list[Indices], patience: float) -> None:
+    def go_through(self, proposed: Sequence[Sequence[int]], patience: float) -> None:
         """Add `pairs` to `links`, until `patience` of them in a row have failed."""
-        pairs, failures = [pair for pair in dict.fromkeys(pairs) if pair not in self.links], 0.0
+        pairs = [pair for pair in dict.fromkeys((one, other) for one, other in proposed) if pair not in self.links]
+        failures = 0.0
         if not pairs:
             return
         with self.run.progress.task("Comparing pictures", len(pairs)) as advance, serial_blas():
@@ -105,6 +119,22 @@ class _Search:
                 advance(1 if failures < patience else len(pairs) - done)
                 if failures >= patience:
                     break
+
+    def among_look_alikes(self, sketches: np.ndarray, new: np.ndarray) -> list[list[int]]:
+        """Where thumbnails have proved to agree for different pictures, pairs are proposed from the files."""
+        misleading = [pair for pair, link in self.links.items() if link and link.relation in _MISLEADING]
+        crowd = look_alikes(sketches, np.unique(misleading), self.run.jobs) if misleading else new[:0]
+
+        def read(row: int) -> np.ndarray | None:
+            original = load_original(self.pictures, row, _FINE_SOURCE)
+            return fine_sketch(original) if original else None
+
+        fine = _each("Reading look-alikes", read, self.rows[crowd].tolist(), self.run)
+        crowd = crowd[np.array([one is not None for one in fine], bool)]
+        if len(crowd) < 3 or not np.isin(crowd, new).any():
+            return []
+        sizes, known = self.pictures.sizes[self.rows[crowd]], np.array([one for one in fine if one is not None])
+        return list(crowd[closest_in_detail(known, sizes, np.isin(crowd, new), self.run.jobs)].tolist())
 
     def add_tiles(self, found: Inspection, new: np.ndarray) -> None:
         """Among the pictures with one longer side, whose thumbnails therefore have one scale."""

@@ -13,7 +13,7 @@ from pictree._records.audit import Relation
 _SHARED = {
     Relation.OVERLAP: "much of it is the same as a picture in {}",
     Relation.TILE: "it overlaps a picture in {}, as tiles of one image do",
-    Relation.ALTERED: "but for a small part, it is the same as a picture in {}",
+    Relation.ALTERED: "it differs only slightly from a picture in {}",
 }
 
 

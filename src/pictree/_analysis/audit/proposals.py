@@ -14,6 +14,7 @@ _DOWN, _ACROSS = (axis.ravel()[1:] for axis in np.indices((_WAVES, _WAVES)))
 _TRANSPOSED = _ACROSS * _WAVES + _DOWN - 1
 _FLIPS = np.array([np.ones(SKETCH), (-1) ** _DOWN, (-1) ** _ACROSS, (-1) ** (_DOWN + _ACROSS)], np.float32)
 _PARTNERS = 3
+_FINE_SIDE = 56
 _SAME_SKETCH = 0.08  # the widest gap, as one minus a cosine
 _STANDS_OUT = 0.25  # the widest gap as a share of the room
 _ROUNDING = 0.002  # of stored sketches
@@ -63,6 +64,32 @@ def close_pairs(vectors: np.ndarray, palettes: np.ndarray, neighbours: np.ndarra
     ratios[~there] = np.inf
     # With only one other picture, there is no crowd to stand out from.
     return _nearest_pairs(new, neighbours, ratios, _CLOSE if len(vectors) > 2 else 2)
+
+
+def look_alikes(sketches: np.ndarray, examples: np.ndarray, jobs: int) -> np.ndarray:
+    """The rows whose sketches hardly differ from those of `examples`, as with bills of one layout."""
+    waves = unit_rows(sketches[:, :SKETCH].astype(np.float32))
+    return np.flatnonzero(nearest(waves[examples], 1, jobs, waves)[1][:, 0] > 1 - _SAME_SKETCH)
+
+
+def fine_sketch(original: Image.Image) -> np.ndarray:
+    return np.asarray(
+        original.convert("L").convert("F").resize((_FINE_SIDE, _FINE_SIDE), Image.Resampling.BILINEAR)
+    ).ravel()
+
+
+def closest_in_detail(fine: np.ndarray, sizes: np.ndarray, is_new: np.ndarray, jobs: int) -> np.ndarray:
+    """(pairs, 2) by fine sketches. Those of two sizes come first, as resampling changes more than a digit does."""
+    new, centred = np.flatnonzero(is_new), fine - fine.mean(axis=0)
+    # Far along one more axis, the angles between rows are as their distances.
+    vectors = unit_rows(
+        np.pad(centred, ((0, 0), (0, 1)), constant_values=4 * np.linalg.norm(centred, axis=1).max() + 1)
+    )
+    partners, cosines = nearest(vectors, _CROWD, jobs, vectors[new])
+    gaps = np.where(
+        partners == new[:, None], np.inf, 1 - cosines + 2 * (sizes[partners] == sizes[new, None]).all(axis=2)
+    )
+    return _nearest_pairs(new, partners, gaps, 4)
 
 
 def _gaps(vectors: np.ndarray, neighbours: np.ndarray, new: np.ndarray) -> np.ndarray:

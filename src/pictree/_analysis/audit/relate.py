@@ -1,6 +1,8 @@
 """What two pictures are to each other, and if they are copies, how each falls short of the other."""
 
 import os
+import threading
+from contextlib import nullcontext
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,8 +14,7 @@ from pictree._analysis.audit.confirm import Verdict, confirm
 from pictree._analysis.audit.frames import Unframed, opened, shown_by
 from pictree._analysis.audit.tiles import shared_strip
 from pictree._io.pictures.files import open_file
-from pictree._io.pictures.formats import HEAD_BYTES, format_of
-from pictree._io.pictures.loader import Unreadable, load_original
+from pictree._io.pictures.loader import Unreadable, load_original, open_picture
 from pictree._records.audit import Flaw, Relation, Turn
 from pictree._records.pictures import Pictures
 
@@ -29,6 +30,8 @@ _LOSSLESS = ("PNG", "TIFF", "BMP", "PPM", "GIF")
 _SHORTER = 0.7  # times the other's length, below which a file is the more compressed
 _COARSE = 2.0  # levels by which a much more compressed copy differs, as a root mean square
 _PLAIN = 0.3  # the share of a thumbnail that is flat, from which it may be a page or a drawing
+_LARGE = 6e6  # pixels; two such pictures take so much memory that only a few pairs are compared at once
+_FEW_AT_ONCE = threading.Semaphore(4)
 _SHARPENED = 3.0  # by which sharpening may have strengthened a copy's finest detail
 
 
@@ -49,6 +52,10 @@ class Pair:
 
     def link(self, room: float) -> Link | None:
         """The less `room` their sketches have among others, the more alike two pictures can be by chance."""
+        with _FEW_AT_ONCE if self.sizes.prod(axis=1, dtype=float).max() > _LARGE else nullcontext():
+            return self._link(room)
+
+    def _link(self, room: float) -> Link | None:
         verdict = self._confirmed(np.eye(3)) if self._agree_in_place() else None
         if verdict == Verdict.SAME:
             return self._same()
@@ -103,7 +110,14 @@ class Pair:
         return bool((self.sizes[0] == self.sizes[1]).all())
 
     def _confirmed(self, placement: np.ndarray) -> Verdict | None:
-        return self._originals and confirm(*self._originals, placement)
+        return None if self._are_two_shots() else self._originals and confirm(*self._originals, placement)
+
+    def _are_two_shots(self) -> bool:
+        """A camera's clock settles this without the files. A copy may have had its time zone changed."""
+        camera, taken = (self.pictures.columns.get(name) for name in ("camera", "taken"))
+        if camera is None or taken is None or not self._have_one_size:
+            return False
+        return bool(camera.values[[*self.rows]].min() >= 0 and np.ptp(taken.values[[*self.rows]]) % 900 > 0)
 
     def _agree_in_place(self) -> bool:
         """Whether they have one shape, and the same tones in every part."""
@@ -127,12 +141,14 @@ class Pair:
         difference = ImageChops.difference(*self._originals)
         if not difference.getbbox():
             return Link(Relation.SAME, 1.0)
-        lengths = [_lossy_length(self.pictures, row) for row in self.rows]
+        lengths, tables = zip(*(_compression(self.pictures, row) for row in self.rows), strict=True)
+        gap = ImageStat.Stat(difference.convert("L")).rms[0]
         if min(lengths) == np.inf:
             return Link(Relation.ALTERED, 1.0)
+        if tables[0] and tables[0] == tables[1] and gap > _COARSE / 2:  # saving again in the same way changes less
+            return Link(Relation.COPY, 1.0)
         if min(lengths) < _SHORTER * max(lengths):
-            coarse = ImageStat.Stat(difference.convert("L")).rms[0] > _COARSE
-            flaws[int(np.argmin(lengths))] = Flaw.MUCH_MORE_COMPRESSED if coarse else Flaw.MORE_COMPRESSED
+            flaws[int(np.argmin(lengths))] = Flaw.MUCH_MORE_COMPRESSED if gap > _COARSE else Flaw.MORE_COMPRESSED
         return Link(Relation.SAME, 1.0, (flaws[0], flaws[1]))
 
     def _with_size_flaws(self, flaws: list[Flaw], scale: float, least: float = _ENLARGED[0][0]) -> tuple[Flaw, Flaw]:
@@ -200,12 +216,13 @@ def _reduced(grey: Image.Image, times: float) -> tuple[Image.Image, float]:
     return smaller, float(np.std(np.asarray(grey) - np.asarray(smaller.resize(grey.size, Image.Resampling.LANCZOS))))
 
 
-def _lossy_length(pictures: Pictures, row: int) -> float:
-    """Of the picture's file in bytes. One in a format that loses nothing counts as longer than any."""
+def _compression(pictures: Pictures, row: int) -> tuple[float, object]:
+    """A file's length, which is infinite in a format that loses nothing, and a JPEG's tables of quantisation."""
     location = pictures.location(row)
     assert location
     try:
-        with open_file(location) as file:
-            return np.inf if format_of(file.read(HEAD_BYTES)) in _LOSSLESS else file.seek(0, os.SEEK_END)
+        with open_file(location) as file, open_picture(file) as image:
+            length = np.inf if image.format in _LOSSLESS else file.seek(0, os.SEEK_END)
+            return length, getattr(image, "quantization", None)
     except Unreadable:
-        return np.inf
+        return np.inf, None
