@@ -110,7 +110,9 @@ class Pair:
         return bool((self.sizes[0] == self.sizes[1]).all())
 
     def _confirmed(self, placement: np.ndarray) -> Verdict | None:
-        return None if self._are_two_shots() else self._originals and confirm(*self._originals, placement)
+        verdict = None if self._are_two_shots() else self._originals and confirm(*self._originals, placement)
+        # Other writing on one and the same photograph is a caption or a watermark.
+        return Verdict.ALTERED if verdict == Verdict.REWRITTEN and not self._are_plain() else verdict
 
     def _are_two_shots(self) -> bool:
         """A camera's clock settles this without the files. A copy may have had its time zone changed."""
