@@ -54,7 +54,7 @@ def soft_ground(picture):
 
 
 def plant_other_faults(source, out):
-    """The same numbers of faults as `planting.faults` makes, by other edits; and 20 sound pictures get a soft ground."""
+    """As many faults as `planting.faults` makes, by other edits; and 20 sound pictures get a soft ground."""
     copies = [
         lambda picture: part(picture, 0.3, 0.1, 0.9, 0.7),
         lambda picture: ImageOps.mirror(part(picture, 0.1, 0.1, 0.9, 0.9)).resize(picture.size),
