@@ -78,7 +78,7 @@ def tree_planner(
             words = pictures.words if any(pictures.words) else None
             view = View(features, extracted.descriptors, extracted.regions, projection)
             with projected(extracted.patches, projection, run) as patches:
-                tree = fit_tree(patches, extracted.descriptors, words, settings, seed, run, None, extracted.patches)
+                tree = fit_tree(patches, extracted.descriptors, words, settings, seed, run)
                 tree = with_regions(tree, view, extracted.patches, patches, view.regions, run)
             if len(tree.parent) == 1:
                 run.progress.say(_NO_GROUPS + ("." if settings.detail == "fine" else "; --detail fine looks harder."))

@@ -4,14 +4,14 @@ A name is the term, or the list of two or three, that is true of most of a node'
 the node that it fits best. Other nodes add what sets them apart.
 """
 
+from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from pictree._analysis.words.score import INHERITED, mean_scores, probability, stored_matches
-from pictree._analysis.words.terms import Terms, terms_of
+from pictree._analysis.words.score import main_subjects, mean_scores
+from pictree._analysis.words.terms import terms_of
 from pictree._core.space import spread_rows
 from pictree._core.text import fold
 from pictree._records.names import LONGEST, SHOWN, Candidate, Name
@@ -26,7 +26,7 @@ _IS_NEW = np.diff(_LISTS, prepend=-1) > 0
 _PER_TERM = 0.78  # for each after the first
 _ONE_WORD = 0.75  # for a list that one broader term would say, as "vehicles" does "airplanes, boats"
 _PER_LEVEL = 0.97  # so that what fits a parent and its child about equally goes to the parent
-_RARE, _BREADTH = 0.1, 0.03  # taken off for a rare term, and for each factor of e in the everyday terms under a term
+_RARE, _BREADTH = 0.1, 0.04  # taken off for a rare term, and for each factor of e in the everyday terms under a term
 _FOREIGN = 0.6  # for a term under another top heading than the kind of the whole collection
 _SECOND_BEST, _LAST_RESORT = 0.85, 0.5  # from which another name stands in for one that is taken: gladly, or at all
 # Shares of a node's pictures:
@@ -53,34 +53,33 @@ def name_by_terms(semantics: Semantics, shape: Shape, given: dict[int, Name]) ->
     holders = {fold(name.text): node for node, name in given.items()}
     names, depths = {0: Name(namer.text(namer.kind), "machine")} if namer.kind else {}, shape.depths()
     weighed = {node: namer.weigh(node) for node in range(1, len(depths)) if namer.sizes[node] and node not in given}
-
-    def is_free(text: str, node: int) -> bool:
-        holder = holders.get(fold(text))
-        return holder is None or (
-            holder == shape.parent[node] and namer.sizes[node] > _NEARLY_ALL * namer.sizes[holder]
-        )
-
     for node in sorted(weighed, key=lambda node: -weighed[node][0][0].merit * _PER_LEVEL ** depths[node]):
         choices, candidates = weighed[node]
-        best = choices[0]
-        twin = holders.get(fold(namer.text(best.terms)))
-        is_above = twin is not None and node in shape.path(twin)  # only then may a broader term stand in
-        choices = [best, *(choice for choice in choices[1:] if choice.is_broader == is_above)]
-        offers = [(namer.text(choice.terms), choice.share < _TRUE) for choice in choices]
-        close = sum(choice.merit >= _SECOND_BEST * best.merit for choice in choices)
-        text, guess = next((offer for offer in offers[:close] if is_free(offer[0], node)), offers[0])
-        if not text or not is_free(text, node):
-            details = [] if guess else namer.detailed(node, best.terms)
-            others = [offer for offer in offers[close:] if offer[1] <= guess] + [
-                offer for offer in details if not offer[1]
-            ]
-            if twin is None or shape.parent[twin] == shape.parent[node]:
-                others += details
-            text, guess = next((offer for offer in others if is_free(offer[0], node)), (text, guess))
-        text = text or names[0].text
+        is_most = namer.sizes[node] > _NEARLY_ALL * namer.sizes[shape.parent[node]]
+        best = namer.text(choices[0].terms)
+        free = (
+            (text, guess)
+            for text, guess in _offers(namer, shape, node, choices, holders.get(fold(best)))
+            if text and (fold(text) not in holders or (is_most and holders[fold(text)] == shape.parent[node]))
+        )
+        text, guess = next(free, (best or namer.text(namer.kind), choices[0].share < _TRUE))
         holders[fold(text)] = node
         names[node] = Name(text, "machine", bool(guess), candidates)
     return names
+
+
+def _offers(
+    namer: "_Namer", shape: Shape, node: int, choices: list[_Choice], twin: int | None
+) -> Iterator[tuple[str, bool]]:
+    """Names for a node in order of preference, and whether each is a guess. The `twin` has taken the first."""
+    best = choices[0]
+    is_above = twin is not None and node in shape.path(twin)  # only then may a broader term stand in
+    for choice in (best, *(choice for choice in choices[1:] if choice.is_broader == is_above)):
+        if choice.merit >= _SECOND_BEST * best.merit or choice.share >= _TRUE or best.share < _TRUE:
+            yield namer.text(choice.terms), choice.share < _TRUE
+    if best.share >= _TRUE:  # a doubtful detail is worth having only to tell siblings apart
+        must_differ = twin is None or shape.parent[twin] == shape.parent[node]
+        yield from ((text, guess) for text, guess in namer.detailed(node, best.terms) if must_differ or not guess)
 
 
 class _Namer:
@@ -88,7 +87,7 @@ class _Namer:
         self._semantics, self._parent, self._members = semantics, shape.parent, shape.members()
         self._terms = terms = terms_of(semantics)
         self.sizes = np.array([len(members) for members in self._members])
-        self._shows = _main_subjects(stored_matches(semantics), terms)
+        self._shows = main_subjects(semantics)
         self._totals = self._shows.sum(axis=0)
         everyday = (terms.priors >= 0).astype(np.float32) @ terms.above
         self._worth = 1 - _RARE * (terms.priors < 0) - _BREADTH * np.log(np.maximum(everyday, 1))
@@ -172,18 +171,6 @@ class _Namer:
 
     def _sample(self, node: int) -> np.ndarray:
         return self._members[node][spread_rows(self.sizes[node], _SAMPLE)]
-
-
-def _main_subjects(matches: csr_array, terms: Terms) -> csr_array:
-    """(pictures, terms): the chance that a picture is *of* each term, for which it must be near the picture's best.
-
-    A rare term loses only half its prior here, since a node has many pictures to bear it out.
-    """
-    matches.data -= terms.priors.clip(max=0)[matches.indices] / 2
-    best = (matches * ~terms.is_look).max(axis=1).toarray().ravel()
-    behind = np.maximum(np.repeat(best, np.diff(matches.indptr)) - INHERITED - matches.data, 0)
-    matches.data = probability(matches.data - behind * ~terms.is_look[matches.indices])
-    return matches
 
 
 def _merit(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:

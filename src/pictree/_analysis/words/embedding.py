@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
-from PIL import Image
 
 from pictree._analysis.words.shipped import prompt, shipped_vectors
+from pictree._core.errors import PictreeError
 from pictree._core.run import Run
-from pictree._core.threads import blocks, in_order
+from pictree._core.threads import blocks
 from pictree._features.networks.siglip import Siglip
 from pictree._io.cache import ArrayStore, key_of
-from pictree._io.pictures.loader import load_original, load_picture
+from pictree._io.pictures.files import Unreadable
+from pictree._io.pictures.loader import read_bytes
 from pictree._records.pictures import Pictures
 
-_BATCH = 32  # between writes to the cache, so that an interrupted run keeps its work
+_BATCH = 32  # texts between writes to the cache, so that an interrupted run keeps its work
 _SAME_NETWORK = 0.97
 
 
@@ -63,35 +66,36 @@ class Embedder:
         """Each row with its vector, in any order: from its file, or its thumbnail if that has gone or changed."""
         missing: dict[str, list[int]] = {}
         for row in rows.tolist():
-            key = key_of("picture", pictures.digests[row])
-            if (vector := self._cached(key)) is None:
-                missing.setdefault(key, []).append(row)
+            if (vector := self._cached(key_of("picture", pictures.digests[row]))) is None:
+                missing.setdefault(pictures.digests[row], []).append(row)
             else:
                 yield row, vector
 
-        def load(key: str) -> tuple[str, Image.Image]:
-            if image := load_original(pictures, missing[key][0], self._network.side):
-                return key, image
-            thumbnail = pictures.thumbnails[missing[key][0]]
-            return key_of("thumbnail", thumbnail), load_picture(thumbnail).image
+        def originals(digests: list[str]) -> Iterator[tuple[str, bytes]]:
+            for digest in digests:
+                with suppress(Unreadable):
+                    location = pictures.location(missing[digest][0])
+                    if location and hashlib.sha256(data := read_bytes(location)).hexdigest() == digest:
+                        yield digest, data
 
-        keys, stand_ins = list(missing), 0
-        with self._run.progress.task("Looking at pictures", len(keys)) as advance:
-            for block in blocks(len(keys), _BATCH):
-                loaded = list(in_order(load, keys[block], self._run.jobs))
-                vectors = {source: self._cached(source) for source, _ in loaded}
-                fresh = {source: image for source, image in loaded if vectors[source] is None}
-                for source, vector in zip(fresh, self._network.embed_pictures(list(fresh.values())), strict=True):
-                    vectors[source] = self._keep(source, vector)
-                for key, (source, _) in zip(keys[block], loaded, strict=True):
-                    stand_ins += source != key
-                    yield from ((row, np.asarray(vectors[source])) for row in missing[key])
-                advance(len(loaded))
-        if stand_ins:
+        with self._run.progress.task("Looking at pictures", len(missing)) as advance:
+            for digest, found in self._network.embed_files(originals(list(missing)), self._run) if missing else ():
+                if not isinstance(found, str):
+                    vector = self._keep(key_of("picture", digest), found)
+                    yield from ((row, vector) for row in missing.pop(digest))
+                    advance(1)
+            if not missing:
+                return
             self._run.progress.warn(
-                f"Used thumbnails for {stand_ins:,} of {len(rows):,} pictures whose files have moved or changed. "
+                f"Using thumbnails for {len(missing):,} of {len(rows):,} pictures whose files have moved or changed. "
                 "`pictree relink` finds a folder that has moved, and `pictree name --exact` then looks at the files."
             )
+            thumbnails = ((digest, pictures.thumbnails[copies[0]]) for digest, copies in missing.items())
+            for digest, found in self._network.embed_files(thumbnails, self._run):
+                if isinstance(found, str):
+                    raise PictreeError(f"The thumbnail of {pictures.files[missing[digest][0]]} is damaged: {found}.")
+                yield from ((row, found.astype(np.float16)) for row in missing[digest])
+                advance(1)
 
     def _cached(self, key: str) -> np.ndarray | None:
         entry = self._store.get(key, ["vector"])

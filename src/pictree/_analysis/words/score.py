@@ -24,7 +24,7 @@ _SLOPE = 2.1
 
 _USUAL_BEST, _OUTSHONE = 4.3, 0.2  # where one term fits far better than is usual, the next are often its look-alikes
 _RIVALRY = 0.7  # of the lead of the best kind of a thing, which the other kinds lose: a dog is of one breed
-INHERITED = 0.4  # by which a term scores less for a narrower one than that does, as the best of many is partly luck
+_INHERITED = 0.4  # by which a term scores less for a narrower one than that does, as the best of many is partly luck
 
 
 def probability(scores: np.ndarray) -> np.ndarray:
@@ -78,9 +78,9 @@ def term_scores(terms: Terms, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 def matches_of(terms: Terms, scores: np.ndarray) -> list[bytes]:
     """`Semantics.matches`, from `term_scores`. What clearly shows a beagle also shows a dog, and an animal."""
-    pictures, clear = np.nonzero(scores >= MATCHING + INHERITED)
+    pictures, clear = np.nonzero(scores >= MATCHING + _INHERITED)
     broader, scores = terms.above[clear].tocoo(), scores.copy()
-    np.maximum.at(scores, (pictures[broader.row], broader.col), scores[pictures, clear][broader.row] - INHERITED)
+    np.maximum.at(scores, (pictures[broader.row], broader.col), scores[pictures, clear][broader.row] - _INHERITED)
     pictures, found = np.nonzero((scores >= MATCHING) & ~terms.is_heading)
     matches = np.empty(len(found), MATCH)
     matches["term"], matches["score"] = found, scores[pictures, found]
@@ -92,3 +92,16 @@ def stored_matches(semantics: Semantics) -> csr_array:
     matches, shape = semantics.matches.joined().view(MATCH), (len(semantics.seen), len(semantics.vocabulary.terms))
     scores = np.maximum(matches["score"].astype(np.float32), MATCHING + 1e-4)  # whichever way they were rounded
     return csr_array((scores, matches["term"].astype(np.int32), semantics.matches.offsets // MATCH.itemsize), shape)
+
+
+def main_subjects(semantics: Semantics) -> csr_array:
+    """(pictures, terms): the chance that a picture is *of* each term, for which it must be near the picture's best.
+
+    This is for naming groups. A rare term has only half its prior here, since it has many pictures to bear it out.
+    """
+    terms, matches = terms_of(semantics), stored_matches(semantics)
+    matches.data -= terms.priors.clip(max=0)[matches.indices] / 2
+    best = (matches * ~terms.is_look).max(axis=1).toarray().ravel()
+    behind = np.maximum(np.repeat(best, np.diff(matches.indptr)) - _INHERITED - matches.data, 0)
+    matches.data = probability(matches.data - behind * ~terms.is_look[matches.indices])
+    return matches
