@@ -77,7 +77,7 @@ def _offers(
     for choice in (best, *(choice for choice in choices[1:] if choice.is_broader == is_above)):
         if choice.merit >= _SECOND_BEST * best.merit or choice.share >= _TRUE or best.share < _TRUE:
             yield namer.text(choice.terms), choice.share < _TRUE
-    if best.share >= _TRUE:  # a doubtful detail is worth having only to tell siblings apart
+    if best.share >= _TRUE and not is_above:  # a doubtful detail is worth having only to tell siblings apart
         must_differ = twin is None or shape.parent[twin] == shape.parent[node]
         yield from ((text, guess) for text, guess in namer.detailed(node, best.terms) if must_differ or not guess)
 

@@ -13,10 +13,9 @@ _SAMPLE = 512  # pictures
 # A term's merit is its correlation with having the attribute, plus:
 _PRIOR = 0.2  # times its prior, if it is rare
 _TRUTH = 0.3  # if it is true
-# It is true if it has this correlation, and is a subject of this share of the pictures. A look, or a term that goes
-# closely with the attribute, may be true beside other subjects, and needs only this mean score.
-_LEAST_CORRELATION, _TRUE_SHARE = 0.35, 0.55
-_CLOSE, _TRUE_SCORE = 0.62, 2.1
+# It is true if it has this correlation, and is a subject of this share of the pictures or a look with this mean score.
+_LEAST_CORRELATION, _TRUE_SHARE, _TRUE_LOOK = 0.35, 0.55, 2.2
+_CLOSE, _PRESENT = 0.62, 1.7  # failing any such, the best is true if it has this correlation and this mean score
 
 
 def name_attributes(semantics: Semantics, strengths: np.ndarray, given: dict[int, Name]) -> dict[int, Name]:
@@ -37,9 +36,12 @@ def name_attributes(semantics: Semantics, strengths: np.ndarray, given: dict[int
             (inside - usual) / (spread + 1e-6), (shares - overall) / np.sqrt(overall * (1 - overall) + 1e-6)
         )
         correlation = (lead * np.sqrt(len(having) / (count - len(having)))).clip(0, 1)
-        is_true = (shares >= _TRUE_SHARE) | ((terms.is_look | (correlation >= _CLOSE)) & (inside >= _TRUE_SCORE))
-        is_true &= correlation >= _LEAST_CORRELATION
-        merit = np.where(terms.is_filler, -np.inf, correlation + _PRIOR * terms.priors.clip(max=0) + _TRUTH * is_true)
+        is_true = (shares >= _TRUE_SHARE) | (terms.is_look & (inside >= _TRUE_LOOK))
+        is_true &= (correlation >= _LEAST_CORRELATION) & ~terms.is_filler
+        merit = np.where(terms.is_filler, -np.inf, correlation + _PRIOR * terms.priors.clip(max=0))
+        if not is_true.any():  # such as people, who are in many pictures whose subject is something else
+            is_true = (merit == merit.max()) & (correlation >= _CLOSE) & (inside >= _PRESENT)
+        merit += _TRUTH * is_true
         best = np.lexsort((-inside, -merit.round(2)))[: min(SHOWN, np.isfinite(merit).sum())]
         candidates[attribute] = [Candidate.of(terms.texts[t], "machine", shares[t], correlation[t]) for t in best]
         offers += [

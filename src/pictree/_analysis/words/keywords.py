@@ -4,7 +4,7 @@ from pictree._analysis.words.seeing import semantics_of
 from pictree._analysis.words.terms import terms_of
 from pictree._records.contents import Contents
 
-SURE = 0.75  # the probability from which a keyword is not a guess. About nine in ten of those are true.
+SURE = 0.85  # the probability from which a keyword is not a guess. About nine in ten of those are true.
 
 
 def keywords(contents: Contents) -> list[list[tuple[str, float]]]:
