@@ -42,6 +42,7 @@ def unusual_slices(
         other_hits, other_misses = (unexplained & marked).sum() - hits, (unexplained & ~marked).sum() - misses
         counts = np.where(more, [hits, misses, other_hits, other_misses], [misses, hits, other_misses, other_hits])
         plain = counts[0] * counts[3] > least_odds * counts[1] * counts[2]
+        candidates &= 2 * (hits + misses) >= sizes  # the rest of what is mostly explained is the same finding again
         fits = weights * _gain(counts) * (candidates & plain & (_chance(counts) < allowed))
         if not fits.any():
             return found
