@@ -11,7 +11,7 @@ import { freshLink } from "./route.js";
 import { keywordsOf } from "./search.js";
 import { pictureLink } from "./thumbnails.js";
 
-const SURE_KEYWORD = 0.75; // as for the sidecars
+const SURE_KEYWORD = 0.75; // the probability from which it is shown
 
 /** @param {Picture} picture */
 function place(picture) {

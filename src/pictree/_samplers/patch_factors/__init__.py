@@ -1,1 +1,0 @@
-"""The factor model applied to the patches of pictures."""
