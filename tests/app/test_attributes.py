@@ -84,3 +84,15 @@ def test_the_attributes_of_format_version_1_are_found_as_they_were():
     contents = read_model(Path(__file__).parents[1] / "io/store/version-1/model").contents
     again = score(contents.attributes, contents.view.descriptors, None)
     np.testing.assert_allclose(again.strengths, contents.attributes.strengths, atol=1e-4)
+
+
+def test_attributes_stay_in_step_through_add_sync_and_refit(collection, tmp_path):
+    pictures = shutil.copytree(collection / "first", tmp_path / "pictures")
+    model = pictree.fit(pictures, features="hog", progress=False).add(collection / "unseen")
+    (pictures / "cup-01.jpg").unlink()
+    shutil.copy(collection / "other" / "rocket-01.jpg", pictures / "cup-02.jpg")
+    own = model.sync().refit().export("attributes").set_index("file").sort_index()
+    again = model.score([pictures, collection / "unseen"])
+    assert own.shape[1] and len(own) == len(again) == 47
+    again = again.set_index(again.file.map(lambda file: Path(file).name)).drop(columns="file").sort_index()
+    np.testing.assert_allclose(own, again, atol=1e-3)

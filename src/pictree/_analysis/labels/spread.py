@@ -16,6 +16,7 @@ from pictree._core.threads import blocks, serial_blas
 _STEPS = 6
 _OWN_LOOK = 0.6  # the weight of a picture's own vector beside the smoothed one
 _PENALTY = 0.1
+_PENALTY_WITH_NAMES = 1.2  # the names are mostly right, and an odd picture's label should not undo that
 # The log odds of being right: a constant, then weights of the best score, of the share of neighbours that agree, and of
 # the root of the lead over the second score. Measured on five labelled sets; each collection's own labels refine them.
 _USUAL_WEIGHTS = np.array([-2.8, 2.95, 1.33, 2.64])
@@ -40,7 +41,13 @@ def spread(graph: Graph, given: np.ndarray, prior: np.ndarray | None = None) -> 
     own, known = unit_rows(graph.vectors), given >= 0
     vectors = unit_rows(np.hstack([graph.smoothed(_STEPS), _OWN_LOOK * own]))
     best, (top, lead, alone) = np.empty(len(given), np.int32), np.empty((3, len(given)))
-    for rows, scores in held_out_scores(vectors, given, _PENALTY, prior):
+    shares, fits = None, np.ones((len(given), 1), np.float32)
+    if prior is not None:  # which class, and whether any, are corrected apart, or a label would only swell its class
+        fits = prior.sum(axis=1, keepdims=True)
+        shares = prior / np.maximum(fits, 1e-30)
+        fits = np.concatenate([part for _, part in held_out_scores(vectors, np.minimum(given, 0), _PENALTY, fits)])
+    for rows, scores in held_out_scores(vectors, given, _PENALTY if prior is None else _PENALTY_WITH_NAMES, shares):
+        scores = scores * np.clip(fits[rows], 1e-3, 1)
         second, top[rows] = np.partition(np.pad(scores, ((0, 0), (0, 1))), -2, axis=1)[:, -2:].T
         best[rows], lead[rows] = scores.argmax(axis=1), top[rows] - second
     evidence = np.column_stack([np.ones(len(given)), top, graph.agreement(best, best), np.sqrt(lead)])
