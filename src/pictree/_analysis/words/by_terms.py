@@ -92,8 +92,8 @@ class _Namer:
         everyday = (terms.priors >= 0).astype(np.float32) @ terms.above
         self._worth = 1 - _RARE * (terms.priors < 0) - _BREADTH * np.log(np.maximum(everyday, 1))
         self._is_general = self._totals >= _NEARLY_ALL * self.sizes[0]  # what all the pictures are is said only once
-        self._is_subject = ~(terms.is_look | terms.is_filler)
-        kinds = np.flatnonzero(self._is_general & self._is_subject)
+        self._can_name = ~(terms.is_look | terms.is_filler)
+        kinds = np.flatnonzero(self._is_general & self._can_name)
         self.kind = [int(kinds[(self._totals * self._worth)[kinds].argmax()])] if len(kinds) else []
         # Among views from above, a striped square is more likely a field than a textile.
         self._is_foreign = (terms.paths[:, :1] != terms.paths[self.kind, 0]).any(axis=1)
@@ -104,13 +104,13 @@ class _Namer:
         shows, size = self._shows[self._members[node]], self.sizes[node]
         counts = shows.sum(axis=0)
         merits = _merit(counts / size, (self._totals - counts) / size) * self._worth
-        merits *= self._is_subject & ~self._is_general
+        merits *= self._can_name & ~self._is_general
         best = np.argsort(-merits, kind="stable")[: min(_WEIGHED, np.count_nonzero(merits))]
         candidates = [Candidate.of(self._terms.texts[t], "machine", counts[t] / size, merits[t]) for t in best[:SHOWN]]
         choices = self._lists(shows[spread_rows(size, _SAMPLE)][:, best].toarray(), best, counts[best] / size, size)
         if not choices or self._is_foreign[choices[0].terms].all():
             means = mean_scores(self._semantics, self._sample(node))
-            means[~self._is_subject | self._is_general | self._is_foreign] = -np.inf
+            means[~self._can_name | self._is_general | self._is_foreign] = -np.inf
             if not self.kind or means.max() >= _LIKELY:
                 return [_Choice([int(means.argmax())], 0, 0)], candidates
         if self.kind and not (choices and choices[0].share >= _TRUE):

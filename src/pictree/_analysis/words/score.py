@@ -101,7 +101,7 @@ def main_subjects(semantics: Semantics) -> csr_array:
     """
     terms, matches = terms_of(semantics), stored_matches(semantics)
     matches.data -= terms.priors.clip(max=0)[matches.indices] / 2
-    best = (matches * ~terms.is_look).max(axis=1).toarray().ravel()
+    best = (matches * terms.is_subject).max(axis=1).toarray().ravel()
     behind = np.maximum(np.repeat(best, np.diff(matches.indptr)) - _INHERITED - matches.data, 0)
-    matches.data = probability(matches.data - behind * ~terms.is_look[matches.indices])
+    matches.data = probability(matches.data - behind * terms.is_subject[matches.indices])
     return matches

@@ -58,6 +58,7 @@ class Terms:
         self.is_heading = np.isin(terms, [_LOOKS, _MEDIA])
         self.is_filler = np.isin(terms, list(_FILLERS)) & is_built_in
         self.is_look = self.above @ np.isin(terms, [_LOOKS]) > 0
+        self.is_subject = self.above @ self.is_heading == 0  # neither a look nor a medium
         self.family = np.full(len(terms), -1)  # for a rare term, the everyday one of which it is a kind
         for term, parent in enumerate(semantics.vocabulary.parent):
             if parent >= 0 and self.priors[term] < 0:
