@@ -19,7 +19,7 @@ from pictree._core.threads import by_rows
 from pictree._records.semantics import MATCH, Semantics
 
 # Both were fitted on the outlined objects of everyday photographs.
-MATCHING = 2.3  # the score of a probability of one half
+MATCHING = 2.4  # the score of a probability of one half
 _SLOPE = 2.1
 
 _USUAL_BEST, _OUTSHONE = 4.3, 0.2  # where one term fits far better than is usual, the next are often its look-alikes
