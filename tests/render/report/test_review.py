@@ -9,9 +9,8 @@ from pictree._io.store.writer import writing
 from pictree._records.columns import Column
 from pictree._records.edits import latest_texts
 from pictree._server.serving import serving
-from tests.render.report.browser import new_page
+from tests.render.report.browser import downloaded_rows, new_page
 from tests.render.report.synthetic import planted, with_subjects
-from tests.render.report.test_browser import downloaded, rows
 
 
 def with_copies():
@@ -36,7 +35,7 @@ def test_marks_by_keyboard_outlast_a_reload_and_download_as_exactly_that_list(vi
     page.reload()
     page.get_by_role("link", name="4 Your marks").click()
     expect(page.locator("h2")).to_have_text("Your marks")
-    marks = {int(row["file"][4:9]): row["mark"] for row in rows(downloaded(page))}
+    marks = {int(row["file"][4:9]): row["mark"] for row in downloaded_rows(page)}
     assert marks == {60: "remove", 61: "keep", 62: "none", 63: "remove", 3: "keep"}
     page.get_by_role("link", name="Leaks").click()
     page.get_by_role("button", name="Mark 27 to remove").click()
@@ -53,7 +52,7 @@ def test_no_button_for_a_list_takes_the_last_copy_and_a_relabel_holds_its_label(
     expect(page.locator('[data-row="60"] .last-copy')).to_be_visible()
     page.get_by_role("link", name="Your marks").click()
     expect(page.locator('[data-row="40"]')).to_contain_text("→ hot: dog")
-    relabelled = [row for row in rows(downloaded(page)) if row["mark"] == "relabel"]
+    relabelled = [row for row in downloaded_rows(page) if row["mark"] == "relabel"]
     assert [(int(row["file"][4:9]), row["label"]) for row in relabelled] == [(40, "hot: dog")]
 
 

@@ -37,7 +37,7 @@ def _is_drawn(grey: Image.Image) -> bool:
     spans = scipy.ndimage.maximum_filter(pixels, 3) - scipy.ndimage.minimum_filter(pixels, 3)
     calm = pixels[(spans < 24) & (pixels < _WHITE - 10)]
     tones = np.sort(np.bincount(calm // 8, minlength=32))
-    level_rows = (np.abs(np.diff(pixels.astype(np.int16))) < 12).mean(axis=1) > 0.93
+    level_rows = (np.abs(np.diff(pixels.astype(np.int16), prepend=pixels[:, :1])) < 12).mean(axis=1) > 0.93
     return bool(tones[:-4].sum() < 0.02 * pixels.size and level_rows.mean() > 0.4)
 
 
