@@ -91,7 +91,8 @@ def test_attributes_stay_in_step_through_add_sync_and_refit(collection, tmp_path
     model = pictree.fit(pictures, features="hog", progress=False).add(collection / "unseen")
     (pictures / "cup-01.jpg").unlink()
     shutil.copy(collection / "other" / "rocket-01.jpg", pictures / "cup-02.jpg")
-    own = model.sync().refit().export("attributes").set_index("file").sort_index()
+    model.sync()
+    own = model.refit().export("attributes").set_index("file").sort_index()
     again = model.score([pictures, collection / "unseen"])
     assert own.shape[1] and len(own) == len(again) == 47
     again = again.set_index(again.file.map(lambda file: Path(file).name)).drop(columns="file").sort_index()

@@ -7,6 +7,7 @@ import numpy as np
 
 from pictree._analysis.audit.stated import classes_of
 from pictree._analysis.slices.search import Slice, unusual_slices
+from pictree._core.space import spread_rows
 from pictree._core.text import fold
 from pictree._records.columns import Column
 from pictree._records.contents import Contents
@@ -23,6 +24,10 @@ class Failure:
     pictures: int  # in it that have both a prediction and a label
     wrong: np.ndarray  # their rows, where the two differ; the commonest mistakes first
     rate_elsewhere: float
+
+    def examples(self, count: int) -> np.ndarray:
+        """From all its kinds of mistake, as the commonest alone may hide what they share. That one still leads."""
+        return self.wrong[spread_rows(len(self.wrong), count)]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from scipy.special import bdtrc, xlogy
 from pictree._records.shape import Shape
 
 _FALSE_FINDING = 0.01  # at most the chance of any finding, where the marks fall at random
-_ATTRIBUTE_WEIGHT = 0.75  # an attribute is preferred to a node only if it fits clearly better
+_ATTRIBUTE_WEIGHT = 0.9  # of a node and an attribute that fit about as well, the node is reported
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def failure_payload(contents: Contents, run: Run) -> dict[str, Any]:
             "pictures": failure.pictures,
             "errors": len(failure.wrong),
             "elsewhere": failure.rate_elsewhere,
-            "examples": failure.wrong[:_EXAMPLES].tolist(),
+            "examples": failure.examples(_EXAMPLES).tolist(),
         }
         for failure in evaluation.failures(contents)
     ]

@@ -17,12 +17,12 @@ def slice_cells(contents: Contents, where: Slice) -> tuple[str, int, str]:
 
 
 def failures_table(contents: Contents, evaluation: Evaluation) -> Table:
-    """`label` and `prediction` are the commonest mistake, and its pictures are the first examples."""
+    """`label` and `prediction` are the commonest mistake."""
     rows, files = [], contents.pictures.files
     for failure in evaluation.failures(contents):
         wrong, rates = failure.wrong, (len(failure.wrong) / failure.pictures, failure.rate_elsewhere)
         figures = failure.pictures, len(wrong), *(round(rate, 4) for rate in rates)
-        examples = [files[row] for row in wrong[:EXAMPLES]]
+        examples = [files[row] for row in failure.examples(EXAMPLES)]
         rows.append((*slice_cells(contents, failure.where), *figures, *evaluation.mistakes(wrong[:1])[0], examples))
     columns = "kind id name pictures errors error_rate error_rate_elsewhere label prediction examples"
     return Table(columns.split(), rows)

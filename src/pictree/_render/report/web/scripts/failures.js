@@ -68,9 +68,9 @@ function draw() {
   const verdict = failures.length
     ? "These groups and attributes have far more than their share, the worst first."
     : "No group or attribute has far more than its share.";
-  const all = errors > 0 && h("a", { href: freshLink("node", 0, { wrong: 1 }) }, "See every wrong picture.");
-  const hint = [`${overall} ${verdict} `, all];
-  return { title: "Errors", content: [heading("Errors", hint), h("div.cards", null, failures.map(card))] };
+  const all = errors > 0 && h("a.chip", { href: freshLink("node", 0, { wrong: 1 }) }, "See every wrong picture");
+  const cards = h("div.cards", null, failures.map(card));
+  return { title: "Errors", content: [heading("Errors", `${overall} ${verdict}`), cards, h("p.chips", null, all)] };
 }
 
 /** @param {Picture} picture */
