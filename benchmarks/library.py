@@ -43,11 +43,11 @@ def first_report(pictures, model):
     start = time.perf_counter()
     fit = subprocess.Popen([sys.executable, "-m", "pictree", "fit", pictures, "-o", model], stdout=subprocess.DEVNULL)
     while not (model / "report.html").exists():
-        if fit.poll():
+        if os.waitid(os.P_PID, fit.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) and not (model / "report.html").exists():
             raise RuntimeError("The fit failed.")
         time.sleep(0.2)
     seconds = time.perf_counter() - start
-    fit.send_signal(signal.SIGINT)
+    os.kill(fit.pid, signal.SIGINT)
     return seconds, megabytes(os.wait4(fit.pid, 0)[2].ru_maxrss)
 
 

@@ -1,4 +1,4 @@
-"""What people run in place of pictree, as whole programs: python -m benchmarks.peers hdbscan|evoc VECTORS_OR_FOLDER."""
+"""What people run in place of pictree, as whole programs: python -m benchmarks.peers hdbscan|evoc|siglip SOURCE."""
 
 import sys
 from pathlib import Path
@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 
-def by_pytorch(folder: Path) -> np.ndarray:
+def by_pytorch(folder: Path, network: str = "DINOv2") -> np.ndarray:
     from benchmarks.features import by_transformers
     from pictree._io.pictures.discover import discover
 
-    return by_transformers("DINOv2")([picture.path.read_bytes() for picture in discover(folder)])
+    return by_transformers(network)([picture.path.read_bytes() for picture in discover(folder)])
 
 
 def hdbscan(vectors: np.ndarray, seed: int | None = None) -> np.ndarray:
@@ -29,5 +29,9 @@ def evoc(vectors: np.ndarray, seed: int | None = None) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    method, source = {"hdbscan": hdbscan, "evoc": evoc}[sys.argv[1]], Path(sys.argv[2])
-    print(len(set(method((by_pytorch(source) if source.is_dir() else np.load(source)).astype(np.float32)))))
+    method, source = sys.argv[1], Path(sys.argv[2])
+    if method == "siglip":
+        print(len(by_pytorch(source, "SigLIP")))
+    else:
+        vectors = by_pytorch(source) if source.is_dir() else np.load(source)
+        print(len(set({"hdbscan": hdbscan, "evoc": evoc}[method](vectors.astype(np.float32)))))
