@@ -1,6 +1,7 @@
 """The table of regions, for a model's own pictures and for placed ones."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -52,3 +53,12 @@ def test_pictures_of_one_vector_have_no_regions():
     model = pictree.fit(embeddings=np.random.default_rng(0).normal(size=(20, 8)), progress=False)
     with pytest.raises(pictree.PictreeError, match="one vector for each picture"):
         model.export("regions")
+
+
+@pytest.mark.parametrize("version", [1, 3])
+def test_an_older_model_keeps_its_regions_only_if_they_had_evidence(version):
+    contents = read_model(Path(__file__).parents[1] / "io" / "store" / f"version-{version}" / "model").contents
+    regions = contents.tree.regions
+    assert regions.levels.data.any() and list(regions.layouts) == list(contents.view.regions)
+    assert {regions.are_known(row) for row in range(len(contents.pictures))} == {version > 1}
+    assert regions.summaries.shape == (len(contents.pictures), len(contents.view.projection.axes))

@@ -180,7 +180,7 @@ def test_a_full_disk_costs_a_warning_until_memory_runs_short(found, expected, co
 def test_a_network_runs_without_a_cache(found, tmp_path, cache):
     cache.write_text("a file where the folder should be")
     tiny, heard = FeatureSettings(weights=write_tiny_dinov2(tmp_path / "weights")), Heard()
-    assert extract(found, tiny, Run(progress=heard)).patches.read(0, 12).shape == (12 * 64, 32)
+    assert extract(found, tiny, Run(progress=heard)).patches.read(0, 12).shape == (12 * 64, 64)
     assert len(heard.lines) == 1 and "Cannot write to the cache" in heard.lines[0]
 
 

@@ -12,6 +12,7 @@ from pictree._records.regions import CERTAIN
 
 _POOLING = 2.5  # two patches of a picture are averaged with the weight exp(this * their cosine)
 _TYPICAL = 0.23  # the cosine with a signature from which more hardly counts
+_ORDINARY = 0.3  # the log-odds that an ordinary patch stands out
 _CHANCE = 2.0  # a picture has a region only if some cosine is this many times that of a random direction
 _BLUR = 1.0  # in patches
 _RIM = 0.4  # how far the threshold lies from the dim level to the bright; under half, as blurring dims a rim
@@ -28,6 +29,7 @@ def explain(
     `signatures` are those of the picture's path from the root down, and `subject` is the depth of its subject.
     """
     sums, standing_out = pooled(patches, salience)
+    standing_out += _ORDINARY - max(standing_out.mean(), 0)  # or all of an unusual picture would stand out alike
     cosines = unit_rows(sums * scales) @ signatures.T
     # Salience only ranks what is typical of the group. So a watermark or a ground that the group rests on is lit, and
     # a striking thing that has nothing to do with the group is not.

@@ -41,8 +41,11 @@ def with_regions(contents: Contents) -> Contents:
 
     # The mean patch, which added pictures are compared with, ends the descriptors of networks and of patch vectors.
     raw, width = len(projection.mean), len(projection.axes)
-    summaries = np.zeros((len(old.levels), width), np.float16)
+    summaries, salience = np.zeros((len(old.levels), width), np.float16), np.zeros(width, np.float32)
     if view.settings.kind in (*NETWORKS, "embeddings") and view.descriptors.shape[1] >= raw:
         summaries[:] = projection.apply(view.descriptors[:, -raw:].astype(np.float32))
-    regions = replace(old, summaries=summaries, scales=np.ones(width, np.float32), salience=np.zeros(width, np.float32))
+    if view.settings.kind in NETWORKS:  # whose patches stand out as far as they are unlike the mean
+        unusual = -projection.axes @ projection.mean
+        salience = unusual / max((summaries @ unusual).std(), 1e-20)
+    regions = replace(old, summaries=summaries, scales=np.ones(width, np.float32), salience=salience)
     return replace(contents, tree=replace(tree, regions=regions))
