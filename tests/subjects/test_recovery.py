@@ -36,6 +36,12 @@ def test_a_few_pictures_with_long_descriptors_keep_their_groups():
     assert agreement(paths(images), planted)[1] == 1
 
 
+@pytest.mark.parametrize(("groups", "size"), [(2, 5), (6, 6), (12, 5)])
+def test_a_handful_of_pictures_keep_their_small_groups(groups, size):
+    rows, planted = clouds([size] * groups, np.random.default_rng(0).normal(0, 3, (groups, 16)), seed=1)
+    assert agreement(paths(rows), planted[:, None])[1] == 1
+
+
 def test_a_collection_that_is_first_divided_into_cells_keeps_its_groups_and_a_rare_one(monkeypatch):
     monkeypatch.setattr(clumps.first_clumps, "__defaults__", (500,))
     rows, groups = clouds([700, 500, 400, 10], 14 * np.eye(4, 24))

@@ -14,8 +14,9 @@ from pictree._io.store.migration.subjects import with_subjects
 from pictree._records.shape import Shape
 from pictree._records.tree import STABLE
 from pictree._subjects import cut
-from pictree._subjects.metric import graph_of, neighbours_of
+from pictree._subjects.metric import centres_of, graph_of, neighbours_of
 from pictree._subjects.place import place
+from pictree._subjects.probability import subject_chances
 from pictree._subjects.stability import stability_of, with_stability
 from tests.subjects.planted import clouds, fit_rows, planted_vectors, subjects_of
 
@@ -42,6 +43,25 @@ def test_misplaced_pictures_are_less_sure_of_their_subject_fitted_or_new(touchin
         right = groups == [usual[subject] for subject in tree.subjects()[placed.node]]
         assert roc_auc_score(right, placed.subject_probability) > 0.8
         assert (placed.probability <= placed.subject_probability).all()
+
+
+def test_the_probability_is_high_among_twins_of_one_kind_and_low_in_a_subject_of_many():
+    centres = np.random.default_rng(0).normal(0, 2, (12, 64))
+    rows, groups = clouds([200] + [20] * 11, centres)
+    tree = fit_rows(rows)
+    # The large kind is dealt out to two subjects, and eight small kinds are put in one.
+    node = np.select([groups == 0, groups < 9], [1 + np.arange(len(rows)) % 2, 3], groups - 5)
+    vectors = tree.geometry.vectors.astype(np.float32)
+    tree = replace(
+        tree,
+        parent=np.array([-1] + [0] * 6),
+        is_subject=np.arange(7) > 0,
+        pictures=replace(tree.pictures, node=node),
+        geometry=replace(tree.geometry, node_centres=centres_of(vectors, node, 7)),
+    )
+    chances = subject_chances(tree, vectors, tree.neighbours, node, fitted=True)
+    assert np.median(chances[groups > 8]) > 0.95 and np.median(chances[groups == 0]) > 0.75
+    assert np.median(chances[node == 3]) < np.median(chances[groups == 0])
 
 
 def test_a_tree_without_subjects_gets_the_same_ones(touching):

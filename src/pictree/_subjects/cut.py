@@ -12,7 +12,7 @@ from pictree._core.space import unit_rows
 from pictree._records.shape import Shape
 from pictree._subjects.metric import centres_of, direction_weight
 
-_RESOLUTIONS = np.geomspace(0.2125, 6.8, 21)
+_RESOLUTIONS = np.geomspace(0.21, 6.8, 21)
 _LIKENESS_POWER = 5  # on the cosine between two leaves
 _LIKE_LEAVES = 100
 _LEAK = 14.0  # nats, the price of a picture whose neighbours are all in other subjects

@@ -24,6 +24,7 @@ _PARTNERS = 3  # the most closely linked groups with which each is compared
 _GAP_SAMPLE = 128
 _ISLAND = 0.6  # the share of its edges that a group on its own keeps inside
 _CLOUD_SAMPLE = 600
+_LUCKY_GAP = 4.5  # standard deviations more, over the root of the pictures on the smaller side
 _CLOSER = 0.25  # standard deviations, by which neighbours may be more alike than in a Normal cloud
 _BY_CHANCE = 2.6  # and more, over the root of the pictures
 
@@ -37,20 +38,38 @@ def without_clouds(clump: np.ndarray, zone: np.ndarray, observed: Observed, seed
     inside = np.bincount(group[edges.row], edges.data * (group[edges.row] == group[edges.col]), len(zone))
     is_island = inside >= _ISLAND * np.bincount(group[edges.row], edges.data, len(zone))
     asked = [pictures for label, pictures in groups_of(group) if is_island[label] and np.ptp(clump[pictures])]
-    answers = in_order(lambda pictures: _is_cloud(observed.descriptors, pictures, seed), asked, jobs)
-    clouds = [group[pictures[0]] for pictures in compress(asked, answers)]
+
+    def is_cloud(pictures: np.ndarray) -> bool:
+        rng = np.random.default_rng([seed, pictures[0]])
+        sample = rng.permutation(pictures)[:_CLOUD_SAMPLE]
+        return not _has_halves(observed.points[sample]) and _is_like_normal(observed.descriptors[sample], rng)
+
+    clouds = [group[pictures[0]] for pictures in compress(asked, in_order(is_cloud, asked, jobs))]
     return np.where(np.isin(group, clouds), group, clump)
 
 
-def _is_cloud(descriptors: np.ndarray, pictures: np.ndarray, seed: int) -> bool:
+def _has_halves(points: np.ndarray) -> bool:
+    """Whether there is a gap along their main direction, which merging may have bridged by way of a mixed clump."""
+    centred, count = points - points.mean(axis=0), len(points)
+    along = centred @ centred[0]
+    for _ in range(12):
+        along = centred @ unit_rows(along @ centred)
+    along, below = np.sort(along), np.arange(1, count)
+    apart = -np.cumsum(along)[:-1] * count / (below * (count - below))  # the means on the two sides of each place
+    between = apart**2 * below * (count - below) / count
+    best = between.argmax()
+    deviation = np.sqrt(max(along @ along - between[best], 0) / count)
+    return bool(apart[best] > (_GAP + _LUCKY_GAP / np.sqrt(min(below[best], count - below[best]))) * deviation)
+
+
+def _is_like_normal(descriptors: np.ndarray, rng: np.random.Generator) -> bool:
     """Whether neighbours are no more alike than they would be in a Normal cloud with the same covariance.
 
     Many groups that touch, or a curved sheet, have no gaps but fail this. It takes the descriptors as they were given,
     since the learned measure makes slight clumps of its own. Turning the phases of a Fourier transform across the rows
     mixes them into such a cloud, and leaves their covariance exactly as it was.
     """
-    rng = np.random.default_rng([seed, pictures[0]])
-    rows = descriptors[rng.permutation(pictures)[:_CLOUD_SAMPLE]].astype(np.float32)
+    rows = descriptors.astype(np.float32)
     rows -= rows[np.abs(rows).max(axis=1).argsort()[: len(rows) * 19 // 20]].mean(axis=0)  # without any wild ones
     lengths = np.linalg.norm(rows, axis=1, keepdims=True) + np.float32(1e-30)
     rows /= np.maximum(lengths, np.quantile(lengths, 0.95, method="lower"))

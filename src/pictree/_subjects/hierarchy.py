@@ -19,11 +19,12 @@ from pictree._subjects.settings import DETAILS, MOST_CHILDREN
 _STRETCH = 3.0  # so that a clump's direction says the most, however diffuse it is
 _ROUGH = DETAILS["normal"]._replace(min_leaf=3)
 _ROUGH_WHOLE = 1000  # pictures, above which a rough tree's clumps are found in cells
-_TIGHT = 0.67  # a node below this share of its parent's height is never opened up to fill a level
+_TIGHT = 0.7  # a node below this share of its parent's height is never opened up to fill a level
 _PLAIN_SHARE = 0.7  # in a node's width, of the plain distance between descriptors; the rest is its height
-_LEVEL = 0.7  # the parts of a natural level have less than this share of the width of the whole,
-_SUDDEN = 0.88  # and less than this share of that of any node between
-_FAN = 4  # children that are aimed at where there is no natural level
+_LEVEL = 0.67  # the parts of a natural level have less than this share of the width of the whole,
+_SUDDEN = 0.88  # and less than this share of that of any node between,
+_EVEN = 0.65  # none of which is below this share of the height of the whole
+_FAN = 4.5  # children that are aimed at where there is no natural level
 
 
 class Dendrogram(NamedTuple):
@@ -124,7 +125,7 @@ class _Levels:
         narrowest = np.inf
         for parts, opened in self._divisions(node, self.width):
             narrowest = min(narrowest, self.width[opened])
-            if self.height[opened] < _TIGHT * self.height[node]:
+            if self.height[opened] < _EVEN * self.height[node]:
                 break
             if (widest := self.width[parts].max()) < _LEVEL * self.width[node]:
                 return parts if widest < _SUDDEN * narrowest else []

@@ -48,7 +48,7 @@ def infer(
         leaf = shape.leaf
         if detail.gap:
             within = shape.lowest(is_subject | np.isin(np.arange(len(is_subject)), kept))
-            leaf = gapless_groups(leaf, within, observed, detail.gap)
+            leaf = without_clouds(gapless_groups(leaf, within, observed, detail.gap), within, observed, seed, run.jobs)
         leaf = moved(leaf, observed, zones, detail.min_leaf, run.jobs)
         leaf = settled(leaf, observed, zones, detail.min_leaf, run.jobs)
 

@@ -12,7 +12,9 @@ NEIGHBOURS = 12
 _SAMPLE = 6000
 _DIMENSIONS = 256
 _GUIDE_DIMENSIONS = 96  # of the half-whitened space in which the first neighbours are found
-_GUIDE_NEIGHBOURS = 8
+_ROUNDS = (8, 2), (12, 10)  # neighbours, and steps of smoothing; the second round has better neighbours to go by
+_ENOUGH = 1000  # pictures for the second round, which among fewer would smooth whole kinds away
+_STRANGER = 1.6  # times the squared distance to a picture's furthest neighbour, beyond which edges to it fade
 _WILD = 8.0  # times the usual distance from the centre
 _RIDGE = 0.1  # times the mean variance of the differences, so that quiet directions are not blown up
 
@@ -25,13 +27,17 @@ def learn_metric(descriptors: np.ndarray, jobs: int) -> Space:
     if not len(variances):
         return Space(centre.astype(np.float32), np.zeros((len(centre), 1), np.float32))
     scores = (sample - centre) @ axes
-    plain = even_lengths(_unit_scale(scores))
     guide = even_lengths(_unit_scale(scores[:, :_GUIDE_DIMENSIONS] / variances[:_GUIDE_DIMENSIONS] ** 0.25))
-    graph = neighbour_graph(*neighbours_of(guide.astype(np.float32), _GUIDE_NEIGHBOURS, jobs))
-    differences = plain - smooth(plain, graph, 2)
-    within, turn = np.linalg.eigh(differences.T @ differences)
-    turn /= np.sqrt(np.maximum(within, 0) + _RIDGE * within.mean() + 1e-12)
-    return Space(centre.astype(np.float32), (axes @ turn / _root_mean_square(scores @ turn)).astype(np.float32))
+    points = even_lengths(_unit_scale(scores))
+    for neighbours, steps in _ROUNDS[: 1 + (len(sample) >= _ENOUGH)]:
+        graph = neighbour_graph(*neighbours_of(guide.astype(np.float32), neighbours, jobs))
+        differences = points - smooth(points.astype(np.float32), graph, steps)
+        within, turn = np.linalg.eigh(differences.T @ differences)
+        turn /= np.sqrt(np.maximum(within, 0) + _RIDGE * within.mean() + 1e-12)
+        turn /= _root_mean_square(scores @ turn)
+        axes, scores = axes @ turn, scores @ turn
+        guide = points = even_lengths(scores)
+    return Space(centre.astype(np.float32), axes.astype(np.float32))
 
 
 def measure(space: Space, descriptors: np.ndarray) -> np.ndarray:
@@ -129,7 +135,9 @@ def neighbour_graph(indices: np.ndarray, squares: np.ndarray) -> sparse.csr_arra
         weights = np.exp(-beyond / width)
         wide = weights.sum(axis=1, keepdims=True) > np.log2(k + 1)
         low, high = np.where(wide, low, width), np.where(wide, width, high)
-    weights /= weights.sum(axis=1, keepdims=True)
+    # A small, tight group draws the edges of strangers, whom it would not count among its own neighbours.
+    weights *= np.minimum(_STRANGER * (squares.max(axis=1)[indices] + 1e-6) / (squares + 1e-6), 1) ** 4
+    weights /= weights.sum(axis=1, keepdims=True) + 1e-300
     given = sparse.csr_array((weights.ravel() + 1e-9, indices.ravel(), np.arange(count + 1) * k), shape=(count, count))
     return (given + given.T).tocsr()
 

@@ -9,7 +9,7 @@ from pictree._core.space import principal_axes, spread_rows
 from pictree._core.text import fold
 from pictree._subjects.metric import NEIGHBOURS, even_lengths, graph_of, smooth
 
-_SMOOTHING_STEPS = 3
+_SMOOTHING_STEPS = 4
 _STRETCH = 2.0  # smoothing shortens vectors; this brings them back to about length 1
 _WORD_DIMENSIONS = 32
 _WORD_WEIGHT = 0.5  # of the squared distance between two pictures' words, in squared distances between neighbours
