@@ -39,7 +39,7 @@ def draw_tree(paths, images):
     return figure
 
 
-def main(folder, count=1797, sweeps=100):
+def main(folder, count=1797, sweeps=None):
     digits = load_digits()
     images, labels = digits.images[:count], digits.target[:count]
     tree = pictree.NestedDictionaryLearning(n_sweeps=sweeps, random_state=0).fit(patches_of(images))

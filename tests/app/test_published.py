@@ -14,8 +14,8 @@ PUBLISHED = ("--preset", "published")
 
 @pytest.fixture(scope="module")
 def published(collection):
-    priors = [f"--prior={prior}" for prior in ("n_components=24", "eta=0.5", "thin=2", "gamma_prior=2,1")]
-    options = *HOG, *PUBLISHED, *priors, "--chains", 2, "--sweeps", 8, "--words", collection / "tags.csv"
+    priors = [f"--prior={prior}" for prior in ("n_components=24", "eta=0.5", "thin=5", "gamma_prior=2,1")]
+    options = *HOG, *PUBLISHED, *priors, "--chains", 2, "--sweeps", 20, "--words", collection / "tags.csv"
     succeed("fit", collection / "first", "-o", collection / "published", *options)
     return collection / "published"
 
@@ -29,7 +29,7 @@ def test_the_cap_on_atoms_is_a_setting(published, collection, tmp_path):
 
 def test_psi_tags_new_pictures_from_their_patches(published, collection):
     tags = rows("tag", published, collection / "unseen", "--method", "psi", "--top", 4)
-    assert np.mean([row["word"] == subject(row["file"]) for row in tags[::4]]) >= 0.75  # cups and faces share a node
+    assert np.mean([row["word"] == subject(row["file"]) for row in tags[::4]]) >= 0.85
     assert sum(float(row["probability"]) for row in tags[:4]) == pytest.approx(1, abs=0.01)
 
 

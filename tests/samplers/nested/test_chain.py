@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.metrics import adjusted_rand_score
+from sklearn.datasets import load_digits
+from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
+from examples.digits import patches_of
 from pictree import PictreeError
 from pictree._core.patches import ArrayPatches, offsets_of
 from pictree._core.run import Run
@@ -91,6 +93,17 @@ def test_mixing_moves_recover_a_planted_tree_from_a_start_of_the_wrong_shape():
     branches, leaves, log_joint = np.median([scores(seed) for seed in range(3)], axis=0)
     assert branches > 0.9
     assert leaves > 0.9 and log_joint > printed["log_joint"][30:].mean() + 500
+
+
+def test_the_usual_start_finds_handwritten_digits_far_better_than_nested_k_means():
+    digits = load_digits()
+    patches = ArrayPatches.of([own.astype(np.float32) for own in patches_of(digits.images[:600], side=4, step=2)])
+
+    def best_level(moves):
+        shape = fit_nested(Problem(patches), PublishedSettings(sweeps=8, moves=moves), 0, Run(jobs=1)).shape
+        return max(adjusted_mutual_info_score(digits.target[:600], level) for level in shape.paths()[shape.leaf].T)
+
+    assert best_level("mixing") > max(0.5, best_level("printed") + 0.1)
 
 
 def test_gathering_gives_siblings_of_one_kind_a_parent_within_the_cap_on_depth():

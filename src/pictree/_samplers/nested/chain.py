@@ -27,6 +27,7 @@ _DICTIONARY = "dictionary."
 _ANNEALING, _SETTLING = 0.8, 0.2
 _FIRST_PASSES = 8  # of the level move, before the first codes are sampled
 _FIRST_ALPHA, _FIRST_GAMMA = 0.03, 2.0  # as multiples of their prior means: a shallow and wide tree
+_OPENNESS = 0.1  # while annealing, a node uses each atom at least this often, as a share of the whole tree's use
 _MANY_PATCHES = 40  # in a picture. With fewer, alpha is held less far down, or it would pull them all to the root
 
 
@@ -111,7 +112,8 @@ class PublishedChain:
             table, paths, _ = tree.draw_tree(rng)
 
         homes = paths[np.repeat(np.arange(len(paths)), np.diff(tree.offsets)), tree.levels]
-        info = sampler.sweep(number, table.rows[:, : tree.atoms], homes)
+        logits = table.rows[:, : tree.atoms]
+        info = sampler.sweep(number, logits if progress >= 1.0 else _open_to_all_atoms(logits, sampler.codes()), homes)
         self._sweeps_done, tree.settings = number + 1, self.settings
         tree.observe_codes(sampler.codes())
         if sweep in self._kept:
@@ -187,3 +189,9 @@ class PublishedChain:
             self.draws.append(
                 draw_variables(self.tree, self.sampler, 0 if words is None else words.shape[1], last, rng)
             )
+
+
+def _open_to_all_atoms(logits: np.ndarray, codes: sparse.csr_array) -> np.ndarray:
+    """A node's chance of an atom that it has not used is all but 0, so it would keep those of its start for ever."""
+    usage = (np.bincount(codes.indices, minlength=codes.shape[1]) + 1) / codes.shape[0]
+    return np.maximum(logits, np.log(_OPENNESS * usage))
