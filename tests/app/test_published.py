@@ -14,8 +14,8 @@ PUBLISHED = ("--preset", "published")
 
 @pytest.fixture(scope="module")
 def published(collection):
-    priors = [f"--prior={prior}" for prior in ("n_components=24", "eta=0.5", "thin=5", "gamma_prior=2,1")]
-    options = *HOG, *PUBLISHED, *priors, "--chains", 2, "--sweeps", 20, "--words", collection / "tags.csv"
+    priors = [f"--prior={prior}" for prior in ("n_components=24", "eta=0.5", "thin=15", "gamma_prior=2,1")]
+    options = *HOG, *PUBLISHED, *priors, "--chains", 2, "--words", collection / "tags.csv"
     succeed("fit", collection / "first", "-o", collection / "published", *options)
     return collection / "published"
 

@@ -146,7 +146,7 @@ def test_whole_sampler(moves):
 
 
 def test_control_draws_taken_during_the_annealing():
-    assert geweke_gap("mixing", 320, burn_in=319).sigmas > DIFFERS
+    assert geweke_gap("mixing", 600, burn_in=599).sigmas > DIFFERS
 
 
 def test_control_concentration_that_counts_two_sticks_too_many(monkeypatch):
