@@ -80,11 +80,16 @@ def progress_of(contents: Contents) -> str:
     if "label" not in columns:
         return "No picture has a label."
     labels, classes = columns["label"], counted(len(columns["label"].texts), "class", "classes")
-    told = [f"{counted(int(given.known.sum()), 'label')} given, in {classes}." if given.texts else f"Named {classes}."]
+    if not given.texts:
+        chances = columns["label_probability"].values
+        return (
+            f"Named {classes}. {int((chances >= 0.5).sum()):,} of {counted(len(chances), 'picture')} probably belong "
+            f"to one, and {int((chances >= _SURE).sum()):,} have a probability of {_SURE} or more."
+        )
+    told = [f"{counted(int(given.known.sum()), 'label')} given, in {classes}."]
     if len(chances := columns["label_probability"].values[labels.known & ~given.known]):
-        verb = "Spread to" if given.texts else "Sorted"
         told.append(
-            f"{verb} {counted(len(chances), 'picture')}: about {chances.mean():.0%} should be right, "
+            f"Spread to {counted(len(chances), 'picture')}: about {chances.mean():.0%} should be right, "
             f"and {int((chances >= _SURE).sum()):,} have a probability of {_SURE} or more."
         )
     if strangers := int((~labels.known).sum()):
