@@ -65,8 +65,6 @@ def fit_tree(
     settings: TreeSettings,
     seed: int,
     run: Run,
-    copies: Copies | None = None,
-    raw_patches: Patches | None = None,
     constraints: Constraints | None = None,
 ) -> Tree:
     """Only the default preset takes `constraints`."""
