@@ -9,6 +9,7 @@ import typer.main
 
 from pictree._cli.main import app
 from scripts.write_reference import pages
+from tests.app.helpers import succeed
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -27,6 +28,11 @@ def anchors(page):
 def test_the_references_are_those_of_the_help_texts_and_docstrings():
     for page, text in pages():
         assert page.read_text("utf-8") == text, "run python scripts/write_reference.py"
+
+
+@pytest.mark.parametrize("name", typer.main.get_command(app).commands)
+def test_each_command_has_help(name):
+    assert "Usage" in succeed(name, "--help").out
 
 
 @each_page

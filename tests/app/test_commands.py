@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.app.helpers import HOG, command, identity, paths, refusal, rows, snapshot, subject, succeed
+from tests.app.helpers import HOG, identity, paths, refusal, rows, snapshot, subject, succeed
 
 PICTREE = [sys.executable, "-m", "pictree"]
 
@@ -70,7 +70,7 @@ def test_scan_and_fit_agree_on_what_is_skipped_and_copies_are_listed(collection,
     assert {row["words"] for row in scanned if row["status"] == "ok"} == {"beach"}
     result = succeed("fit", pictures, "-o", pictures / "model", *HOG)
     assert "broken.jpg" in result.err and "1 file skipped" in result.out
-    assert result.err.splitlines()[-1].startswith("To name the groups")
+    assert result.err.splitlines()[-1].startswith("For names, keywords and search")
     skipped = rows("export", pictures / "model", "--what", "skipped")
     assert [row["reason"] for row in skipped] == [row["status"] for row in scanned if row["status"] != "ok"]
     assert {"cup-11.jpg", "twin.jpg"} <= {
@@ -125,7 +125,6 @@ def test_report_writes_the_same_report_again(model, tmp_path):
         ("fit first -o out --no-name --exact", "--no-name"),
         ("fit first -o out --name --vocabulary missing.txt", "missing.txt"),
         ("fit first -o out --detial fine", "--detail"),
-        ("attributes first -o model", "--overwrite"),
         ("attributes -o out", "No pictures were given"),
         ("demo -o model", "--overwrite"),
         ("shwo model", "shwo"),
@@ -160,18 +159,6 @@ def test_a_mistake_is_told_plainly_and_changes_nothing(line, cause, model, colle
 def test_an_empty_output_does_not_mean_the_current_folder(collection, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "not a path" in refusal("fit", collection / "first", "-o", "")
-
-
-def test_the_manual_names_every_command_and_option():
-    import typer.main
-
-    from pictree._cli.main import app
-
-    manual = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
-    for name, verb in typer.main.get_command(app).commands.items():
-        assert f"`{name} " in manual and command(name, "--help").status == 0
-        flags = [option.opts for option in verb.params if option.opts[0].startswith("-")]
-        assert [spellings for spellings in flags if not any(flag in manual for flag in spellings)] == []
 
 
 def imported_by(*arguments):

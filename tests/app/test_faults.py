@@ -134,10 +134,10 @@ def stopped_at_checkpoint(arguments, number, fault):
 def test_resuming_after_ctrl_c_and_a_kill_ends_as_an_unbroken_run(verb, collection, tmp_path, monkeypatch):
     start, model = (*verb, collection / "first", *HOG, "--jobs", 1, "-o"), tmp_path / "model"
     succeed(*start, tmp_path / "unbroken")
-    result = stopped_at_checkpoint((*start, model), 2, interrupt)
+    result = stopped_at_checkpoint((*start, model), 1, interrupt)
     assert result.status == 130 and "--resume" in result.err and "Traceback" not in result.err
     assert "--resume" in refusal("show", model)
-    assert stopped_at_checkpoint((*start, model, "--resume"), 3, kill) == KILLED
+    assert stopped_at_checkpoint((*start, model, "--resume"), 2, kill) == KILLED
 
     load, loaded = FolderCheckpoints.load, []
     monkeypatch.setattr(FolderCheckpoints, "load", lambda *parts: loaded.append(load(*parts)) or loaded[-1])

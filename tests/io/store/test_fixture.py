@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pictree
@@ -39,7 +40,10 @@ def test_nothing_in_it_is_lost_when_it_is_written_again(folder):
     with writing(folder, Progress()) as writer:
         writer.commit(read_model(folder).contents, {}, "")
     assert json.loads((folder / "pictree.json").read_text())["version"] == VERSION
-    assert values(manifest["contents"]) <= values(
+    seen = manifest["contents"].pop("semantics")  # whose vectors are now kept in bytes, and whose map is made anew
+    embedded = np.load(FIXTURE / "model" / "arrays" / seen["embedded"])
+    assert np.flatnonzero(read_model(folder).contents.semantics.seen).tolist() == sorted(embedded)
+    assert values([manifest["contents"], seen["terms"]]) <= values(
         [json.loads(part.read_text()) for part in (folder / "parts").iterdir()]
     )
 

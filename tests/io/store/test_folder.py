@@ -18,7 +18,7 @@ from pictree._core.run import Progress
 from pictree._io.store import parts
 from pictree._io.store.change import change_model
 from pictree._io.store.checkpoints import FolderCheckpoints
-from pictree._io.store.files import write_array
+from pictree._io.store.files import read_document, write_array, write_document
 from pictree._io.store.manifest import VERSION, manifest_text
 from pictree._io.store.reader import read_model
 from pictree._io.store.writer import writing
@@ -30,6 +30,11 @@ MODEL = Path(__file__).with_name("version-1") / "model"
 @pytest.fixture
 def folder(tmp_path):
     return shutil.copytree(MODEL, tmp_path / "model")
+
+
+@pytest.fixture
+def newest(tmp_path):
+    return shutil.copytree(MODEL.parent.with_name(f"version-{VERSION}") / "model", tmp_path / "newest")
 
 
 def refusal(folder):
@@ -59,11 +64,11 @@ def write(folder, contents):
         writer.commit(contents, {}, "report")
 
 
-def test_each_missing_file_is_named(folder):
-    for file in sorted((folder / "arrays").iterdir()):
+def test_each_missing_file_is_named(newest):
+    for file in sorted(newest.glob("*/*")):
         data = file.read_bytes()
         file.unlink()
-        assert f"damaged: arrays/{file.name} is missing" in refusal(folder)
+        assert f"damaged: {file.parent.name}/{file.name} is missing" in refusal(newest)
         file.write_bytes(data)
 
 
@@ -121,20 +126,22 @@ def test_a_newer_model_says_to_upgrade(folder):
         ("semantics.keywords", lambda array: array + 1000),
     ],
 )
-def test_arrays_that_do_not_fit_together_are_named(folder, place, spoil):
+def test_arrays_that_do_not_fit_together_are_named(newest, place, spoil):
+    part, *way, last = place.split(".")
+
     def change(manifest):
-        *way, last = place.split(".")
-        record = manifest["contents"]
+        record = document = read_document(newest / "parts", manifest["parts"][part])
         for step in way:
             record = record[step]
-        record[last] = write_array(folder / "arrays", spoil(np.load(folder / "arrays" / record[last])))
+        record[last] = write_array(newest / "arrays", spoil(np.load(newest / "arrays" / record[last])))
+        manifest["parts"][part] = write_document(newest / "parts", json.dumps(document).encode())
 
-    rewrite(folder, change)
-    assert "damaged: " in refusal(folder) and (place.split(".")[-1] in refusal(folder))
+    rewrite(newest, change)
+    assert "damaged: " in refusal(newest) and last in refusal(newest)
 
 
 def test_a_value_of_the_wrong_kind_is_named(folder):
-    rewrite(folder, lambda manifest: manifest["contents"]["tree"].update(next_id="many"))
+    rewrite(folder, lambda manifest: manifest["contents"]["tree"].update(burn_in="many"))
     assert "damaged: tree is invalid" in refusal(folder) and "burn_in" in refusal(folder)
 
 

@@ -43,7 +43,7 @@ def models(draw):
     return replace(
         contents,
         pictures=pictures,
-        tree=replace(contents.tree, trace=trace, settings=options),
+        tree=replace(contents.tree, sampling=replace(contents.tree.sampling, trace=trace, settings=options)),
         node_names=draw(st.lists(NAMES, min_size=3, max_size=3)),
         history=draw(st.lists(EDITS, max_size=2)),
     )

@@ -8,6 +8,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Lock
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -23,6 +24,7 @@ PARTIAL = ".pictree-partial"
 _NUMBERS = "biuf"
 _MAPPED_FROM = 1 << 20
 _CHUNK = 1 << 22
+_loading = Lock()  # NumPy parses a header with `ast`, which Python 3.11 can get wrong on two threads at once
 
 
 @contextmanager
@@ -116,7 +118,8 @@ def read_array(folder: Path, name: str, trusted_from: float = float("inf")) -> n
         if size < trusted_from and not _is_intact(file):
             raise Damage(f"{folder.name}/{name} does not match its checksum")
         # Mapped copy-on-write, since Numba would compile every kernel a second time for read-only arrays.
-        array = np.asarray(np.load(file, mmap_mode="c" if size >= _MAPPED_FROM else None, allow_pickle=False))
+        with _loading:
+            array = np.asarray(np.load(file, mmap_mode="c" if size >= _MAPPED_FROM else None, allow_pickle=False))
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         raise Damage(f"{folder.name}/{name} is missing") from None
     except (ValueError, EOFError):
