@@ -69,7 +69,7 @@ class Signatures:
     @classmethod
     def of(cls, summaries: np.ndarray, shape: Shape) -> "Signatures":
         distinct = np.unique(np.rec.fromarrays([row_keys(summaries), shape.leaf]), return_index=True)[1]
-        distinct = distinct[summaries.any(axis=1)[distinct]]
+        distinct = distinct[summaries[distinct].any(axis=1)]
         rows, ends = summaries[distinct].astype(np.float32), shape.leaf[distinct]
         centre, sums = (
             rows.sum(axis=0) / max(len(rows), 1),

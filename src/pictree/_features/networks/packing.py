@@ -24,7 +24,7 @@ _GELU = {"gelu": (-2.301122, -0.1067757, 0.001014266), "gelu_pytorch_tanh": (-2.
 
 
 class _Packed(NamedTuple):
-    layer: tuple[int, int, int]  # its role, rows and columns
+    layer: tuple[int, ...]  # its role, rows and columns
     strips: np.ndarray  # int8: for each HEAD columns, four rows of the matrix to a row, and a last row of sums
     terms: np.ndarray  # (3, columns): the step, the sum and the bias of each
 

@@ -72,13 +72,14 @@ def _plain(element: Any, builder: Any, sums: Any, left: Any, right: Any) -> Any:
     return sums
 
 
-def _vnni(prefix: str, constraint: str) -> list[Step]:
-    return [partial(_assembly, f"{prefix}{name} $3, $2, $0", constraint) for name in ("vpdpbusd", "vpdpwssd")]
+def _vnni(prefix: str, constraint: str) -> tuple[Step, Step]:
+    of_bytes, of_shorts = (f"{prefix}{name} $3, $2, $0" for name in ("vpdpbusd", "vpdpwssd"))
+    return partial(_assembly, of_bytes, constraint), partial(_assembly, of_shorts, constraint)
 
 
-def _x86(for_bytes: str, for_shorts: str) -> list[Step]:
+def _x86(for_bytes: str, for_shorts: str) -> tuple[Step, Step]:
     of_shorts = partial(_x86_shorts, f"llvm.x86.{for_shorts}")
-    return [partial(_x86_bytes, f"llvm.x86.{for_bytes}", of_shorts), of_shorts]
+    return partial(_x86_bytes, f"llvm.x86.{for_bytes}", of_shorts), of_shorts
 
 
 _SDOT = partial(_assembly, ".arch armv8.4-a\nsdot $0.4s, $2.16b, $3.16b", "w")
