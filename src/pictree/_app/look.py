@@ -8,6 +8,7 @@ import numpy as np
 from pictree._analysis.words.embedding import Embedder
 from pictree._analysis.words.seeing import seen_note, unseen_rows, with_seen
 from pictree._app.refresh import refreshed
+from pictree._core.checks import counted
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
 from pictree._records.contents import Contents
@@ -46,6 +47,8 @@ def look(contents: Contents, run: Run, most: int | None = None) -> Change:
 
 def look_if_possible(contents: Contents, run: Run) -> Change:
     """`look` at all the rest. Without the network the estimates stay, with a warning."""
+    if left := unseen(contents):
+        run.progress.say(f"Looking at {counted(left, 'more picture')}, for truer words. Ctrl-C keeps what is done.")
     try:
         return look(contents, run)
     except PictreeError as error:

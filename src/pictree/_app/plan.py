@@ -54,8 +54,7 @@ def fit_part(part: str, planner: Planner, output: Path | None, overwrite: bool, 
         return Stored(looked(contents, run) if goes_on else contents, {part: plan.recipe}, "")
     with writing(output, run.progress) as writer:
         stored, goes_on = _fit_into(writer, output, part, planner, overwrite, resume, run)
-    if goes_on and (left := unseen(stored.contents)):
-        run.progress.say(f"Looking at {counted(left, 'more picture')}, for truer words. Ctrl-C keeps what is done.")
+    if goes_on and unseen(stored.contents):
         return change(output, look_if_possible(stored.contents, run), run, held=stored)
     return stored
 

@@ -209,7 +209,7 @@ def test_looking_that_is_stopped_leaves_a_whole_model_and_says_so(contents, monk
     monkeypatch.setattr(FakeNetwork, "embed_files", stopping)
     stopped = looked(first, Run(1, heard))
     assert unseen(stopped) == left and matches(stopped, "pear") == rows(LEAF == 3)
-    assert len(heard.lines) == 1 and "pictree sync" in heard.lines[0]
+    assert len(heard.lines) == 2 and "pictree sync" in heard.lines[1]
 
 
 def test_a_fit_names_by_default_where_its_features_come_from_a_network(contents):

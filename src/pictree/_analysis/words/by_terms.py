@@ -120,16 +120,15 @@ class _Namer:
     def _lists(self, shows: np.ndarray, terms: np.ndarray, shares: np.ndarray, size: int) -> list[_Choice]:
         possible = _LISTS[:, 2] < len(terms)
         lists, is_new = _LISTS[possible], _IS_NEW[possible]
-        each = shows[:, lists] * is_new
-        covered, parts = each.max(axis=2).mean(axis=0), shares[lists] * is_new
+        shown, places = np.vstack([shows.T, np.zeros(len(shows), np.float32)]), np.where(is_new, lists, -1).T
+        by_pair = np.maximum(shown[:, None], shown)
+        covered, parts = np.maximum(by_pair[*places[:2]], shown[places[2]]).mean(axis=1), shares[lists] * is_new
         outside = (self._totals[terms][lists] * is_new / size - parts).sum(axis=1)
         worth = (self._worth[terms][lists] * parts).sum(axis=1) / parts.sum(axis=1)
         merits = _merit(covered, outside) * worth * _PER_TERM ** (is_new.sum(axis=1) - 1)
-        for place in range(3):  # nor may a term be there for one picture's sake
-            added = covered - np.delete(each, place, axis=2).max(axis=2).mean(axis=0)
-            merits[
-                is_new[:, 1] & is_new[:, place] & (added < max(min(_LEAST_PART, shares.max(initial=0) / 2), 1.2 / size))
-            ] = 0
+        least = max(min(_LEAST_PART, shares.max(initial=0) / 2), 1.2 / size)  # and more than one picture
+        added = covered - by_pair.mean(axis=2)[places[[1, 0, 0]], places[[2, 2, 1]]]  # by each term, to the other two
+        merits[is_new[:, 1] & (is_new.T & (added < least)).any(axis=0)] = 0
         above = self._terms.above[terms][:, terms].toarray() > np.eye(len(terms))
         merits[is_new[:, 1] & above[lists].all(axis=1).any(axis=1)] *= _ONE_WORD
         texts, units = np.array([self._terms.texts[term] for term in terms], str), self._terms.units[terms]
