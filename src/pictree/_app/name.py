@@ -49,8 +49,7 @@ def _after_first_look(
     terms, earlier = _read(vocabulary), contents.semantics and contents.semantics.weights
     if terms is not None:
         run.progress.say(f"Terms in {vocabulary}: {len(terms.terms):,} ({', '.join(terms.terms[:3])}, ...).")
-    if (folder := absolute(weights) or (earlier if earlier and Path(earlier).is_dir() else None)) is None:
-        RELEASE.locate(None, run.progress)  # any download comes first, and states its size
+    folder = absolute(weights) or (earlier if earlier and Path(earlier).is_dir() else None)
     return replace(contents, semantics=first_look(contents, terms, exact, folder, over_words or bool(terms), run))
 
 

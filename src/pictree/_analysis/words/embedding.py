@@ -13,7 +13,7 @@ from pictree._analysis.words.shipped import prompt, shipped_vectors
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
 from pictree._core.threads import blocks
-from pictree._features.networks.siglip import Siglip
+from pictree._features.networks.siglip import RELEASE, Siglip
 from pictree._io.cache import ArrayStore, key_of
 from pictree._io.pictures.files import Unreadable
 from pictree._io.pictures.loader import read_bytes
@@ -35,12 +35,14 @@ class Embedder:
     def __init__(self, weights: str | None, run: Run) -> None:
         self._network, self._run = _network(Siglip, weights, run.device, run.jobs), run
         self._store = ArrayStore.named("siglip", *self._network.identity)
-        self._warned = False
+        self._weights, self._warned = weights, False
 
     def texts(self, texts: Sequence[str]) -> np.ndarray:
         keys = [key_of("text", prompt(text)) for text in texts]
         vectors = [self._cached(key) for key in keys]
         missing = [index for index, vector in enumerate(vectors) if vector is None]
+        if missing:
+            self._download()
         with self._run.progress.task("Reading words", len(missing) * (len(missing) > _BATCH)) as advance:
             for block in blocks(len(missing), _BATCH):
                 rows = self._network.embed_texts([prompt(texts[index]) for index in missing[block]])
@@ -71,6 +73,10 @@ class Embedder:
             else:
                 yield row, vector
 
+        if not missing:
+            return
+        self._download()
+
         def originals(digests: list[str]) -> Iterator[tuple[str, bytes]]:
             for digest in digests:
                 with suppress(Unreadable):
@@ -79,7 +85,7 @@ class Embedder:
                         yield digest, data
 
         with self._run.progress.task("Looking at pictures", len(missing)) as advance:
-            for digest, found in self._network.embed_files(originals(list(missing)), self._run) if missing else ():
+            for digest, found in self._network.embed_files(originals(list(missing)), self._run):
                 if not isinstance(found, str):
                     vector = self._keep(key_of("picture", digest), found)
                     yield from ((row, vector) for row in missing.pop(digest))
@@ -96,6 +102,11 @@ class Embedder:
                     raise PictreeError(f"The thumbnail of {pictures.files[missing[digest][0]]} is damaged: {found}.")
                 yield from ((row, found.astype(np.float16)) for row in missing[digest])
                 advance(1)
+
+    def _download(self) -> None:
+        """Before any bar is shown, so that its size is stated first."""
+        if self._weights is None and RELEASE.needs_download(None):
+            RELEASE.locate(None, self._run.progress)
 
     def _cached(self, key: str) -> np.ndarray | None:
         entry = self._store.get(key, ["vector"])
