@@ -16,6 +16,7 @@ _RESOLUTIONS = np.geomspace(0.21, 6.8, 21)
 _LIKENESS_POWER = 5  # on the cosine between two leaves
 _LIKE_LEAVES = 100
 _LEAK = 14.0  # nats, the price of a picture whose neighbours are all in other subjects
+_MANY = 48  # dimensions; among fewer, even a slice of one kind keeps most of its edges, so the price is higher
 _LOCAL_LIKENESS = 0.1  # the share of that price which goes by likeness and not by neighbours
 _CLEARLY = 0.3  # nats a picture, which the parts of a subject must gain
 
@@ -39,7 +40,8 @@ def choose_subjects(
     # Parts gain the information in knowing a picture's part, and pay for the edges between them. Neither depends on
     # the size of the collection, so this cut differs by branch.
     inside, volume = by_edges + direction * _LOCAL_LIKENESS * (by_likeness - by_edges)
-    worth = _LEAK / resolution * inside - volume * np.log(volume + 1e-12)
+    price = _LEAK / resolution * np.sqrt(max(_MANY / vectors.shape[1], 1))
+    worth = price * inside - volume * np.log(volume + 1e-12)
     best = _best_cut(shape, worth)[1]
     is_subject &= best - worth <= _CLEARLY * volume
     is_open = shape.totals(is_subject.astype(np.int64)) == 0
