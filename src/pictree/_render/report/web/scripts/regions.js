@@ -35,10 +35,7 @@ async function draw(picture) {
   }
 
   const whole = areaOf(levels, (level) => level > 0) > 0.9;
-  rest(() => [
-    shade(regions, light, LARGE),
-    whole ? `All of it put it in “${name}”` : `What put it in “${name}”`,
-  ]);
+  rest(() => [shade(regions, light, LARGE), whole ? `All of it put it in “${name}”` : `What put it in “${name}”`]);
   const rows = path.map((node, depth) => {
     const own = levels.map((level) => (level === depth ? 255 : 0));
     const area = areaOf(own, Boolean);

@@ -113,7 +113,9 @@ export function findPictures(query) {
     return { found: filed, needsServe: model.search.named && !isFile };
   }
   const each = phrases.map(havingAny);
-  const found = filed.map((level, picture) => level || each.reduce((least, one) => Math.min(least, one[picture]), STATED));
+  const found = filed.map(
+    (level, picture) => level || each.reduce((least, one) => Math.min(least, one[picture]), STATED),
+  );
   return { found, needsServe: false };
 }
 
