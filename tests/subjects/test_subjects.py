@@ -85,7 +85,7 @@ def test_small_kinds_that_resemble_each_other_stay_apart_beside_large_ones(monke
     centres = rng.normal(0, 5, (4, 64))[[0, 1, 2, *[3] * 20]] + rng.normal(0, 1.5, (23, 64))
     rows, groups = clouds([300] * 3 + [12] * 20, centres)
     assert adjusted_mutual_info_score(groups, SubjectTree(random_state=0).fit_predict(rows)) > 0.98
-    monkeypatch.setattr(cut, "_CLEARLY", np.inf)  # one resolution for all branches
+    monkeypatch.setattr(cut, "_LEAST_SHARE", 0.02)  # as if they were bursts in a far larger collection
     assert adjusted_mutual_info_score(groups, SubjectTree(random_state=0).fit_predict(rows)) < 0.9
 
 

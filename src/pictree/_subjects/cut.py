@@ -19,6 +19,7 @@ _LEAK = 14.0  # nats, the price of a picture whose neighbours are all in other s
 _MANY = 48  # dimensions; among fewer, even a slice of one kind keeps most of its edges, so the price is higher
 _LOCAL_LIKENESS = 0.1  # the share of that price which goes by likeness and not by neighbours
 _CLEARLY = 0.3  # nats a picture, which the parts of a subject must gain
+_LEAST_SHARE = 1 / 1500  # of the collection, in the average part; less is a burst or an occasion, and not a kind
 
 
 def choose_subjects(
@@ -43,7 +44,10 @@ def choose_subjects(
     price = _LEAK / resolution * np.sqrt(max(_MANY / vectors.shape[1], 1))
     worth = price * inside - volume * np.log(volume + 1e-12)
     best = _best_cut(shape, worth)[1]
-    is_subject &= best - worth <= _CLEARLY * volume
+    parts = np.ones(len(worth))  # in each node's best cut
+    for node, children in reversed(list(enumerate(shape.children()))):
+        parts[node] = parts[children].sum() if best[node] > worth[node] else 1
+    is_subject &= (best - worth <= _CLEARLY * volume) | (volume * resolution < _LEAST_SHARE * parts)
     is_open = shape.totals(is_subject.astype(np.int64)) == 0
     return as_cut(shape, is_subject | (is_open & (best <= worth)), required)
 
