@@ -58,15 +58,15 @@ def _call(name, function):
     return f"{name}{inspect.Signature([p for p in parameters if p.name != 'self'])}"
 
 
-def _entry(name, function):
-    return f"`{_call(name, function)}`\\\n{_paragraphs(function.__doc__)}"
+def _entry(name, function, paragraphs=None):
+    return f"`{_call(name, function)}`\\\n" + "\n\n".join(_paragraphs(function.__doc__).split("\n\n")[:paragraphs])
 
 
-def _methods(kind):
+def _methods(kind, paragraphs=None):
     for owner in kind.__mro__:
         if owner.__module__.startswith("pictree"):
             own = ((name, getattr(kind, name)) for name in vars(owner) if name[0] != "_")
-            yield from (_entry(name, method) for name, method in own if callable(method) and method.__doc__)
+            yield from (_entry(name, method, paragraphs) for name, method in own if callable(method) and method.__doc__)
 
 
 def python():
@@ -76,8 +76,8 @@ def python():
     yield from ("## Model", _paragraphs(pictree.Model.__doc__), *_methods(pictree.Model))
     for name, thing in public.items():
         if hasattr(thing, "get_params"):
-            yield from (f"## {name}", f"```text\n{_call(name, thing)}\n\n{inspect.getdoc(thing)}\n```")
-            yield from _methods(thing)
+            yield from (f"## {name}", f"```text\n{inspect.getdoc(thing)}\n```")
+            yield from _methods(thing, paragraphs=1)
 
 
 def pages():

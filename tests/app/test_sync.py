@@ -92,7 +92,7 @@ def test_unchanged_files_are_not_opened(library, monkeypatch):
     (folder / "cup").rename(folder / "mugs")
     monkeypatch.setattr("pictree._app.changes.read_file", lambda path: pytest.fail(f"read {path}"))
     assert len(changes(model)) == 10
-    assert "Nothing has changed" in succeed("sync", model).out
+    assert "No file has changed" in succeed("sync", model).out
 
 
 @pytest.mark.parametrize("left", ["nothing", "an empty folder", "a few"])

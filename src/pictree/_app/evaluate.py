@@ -37,7 +37,9 @@ def evaluate(
     if not true.texts and (guessed := int((~classes_of(visible).known[evaluation.rows]).sum())):
         run.progress.say(f"{guessed:,} of the labels were not given but spread, with a probability of {SURE} or more.")
     told = f"Wrong: {int(wrong.sum()):,} of {counted(len(wrong), 'prediction')} ({wrong.mean():.1%})."
-    run.progress.say(told + " No node or attribute has far more than its share." * (wrong.any() and not len(failures)))
+    run.progress.say(
+        told + " No node or attribute has far more than its share." * bool(wrong.any() and not len(failures))
+    )
     return contents, failures
 
 

@@ -28,7 +28,7 @@ def look(contents: Contents, run: Run, most: int | None = None) -> Change:
     What it saw is returned as a change, which fits the model even if that has been edited in the meantime.
     """
     rows, found = unseen_rows(contents)[:most], dict[str, np.ndarray]()
-    weights = contents.semantics and contents.semantics.weights
+    weights = contents.semantics.weights if contents.semantics else None
     try:
         for row, vector in Embedder(weights, run).pictures(contents.pictures, rows) if len(rows) else ():
             found[contents.pictures.digests[row]] = vector

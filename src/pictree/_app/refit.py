@@ -1,5 +1,7 @@
 """`refit`: the tree inferred again, with what the user has said as constraints."""
 
+from typing import Any
+
 import numpy as np
 
 from pictree._analysis.editing.keeping import Kept, carried_over
@@ -63,7 +65,7 @@ def what_changed(earlier: Contents, refitted: Contents) -> str:
 
 
 def _settings(contents: Contents, detail: str | None, max_depth: int | None, run: Run) -> TreeSettings:
-    earlier = tree_of(contents).sampling.settings
+    earlier: dict[str, Any] = tree_of(contents).sampling.settings
     if earlier["preset"] == "published":
         run.progress.say("The published model has no constraints, so the refit uses the default preset.")
         earlier = {}

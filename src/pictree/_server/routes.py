@@ -152,7 +152,7 @@ async def _worth_labelling(request: Request) -> Response:
     def files() -> list[str]:
         contents = served.current().visible
         rows = contents.pictures.rows_of(passed)
-        chosen = selected(contents, _WORTH_LABELLING, served.run, passed=rows[rows >= 0])
+        chosen = selected(contents, _WORTH_LABELLING, served.run, passed=rows[rows >= 0].tolist())
         return [contents.pictures.files[row] for row in chosen]
 
     return _json({"files": await run_in_threadpool(files)})

@@ -33,10 +33,11 @@ def unusual_slices(
     nodes, attributes = len(shape.parent) if shape else 0, strengths.shape[1]
     members = _membership(shape, strengths)
     weights = np.repeat([1, _ATTRIBUTE_WEIGHT], [nodes, 2 * attributes])
-    allowed = _FALSE_FINDING / max(np.count_nonzero(members.sum(axis=1) > 1), 1) / (1 + either_way)
+    allowed = _FALSE_FINDING / max(int(np.count_nonzero(members.sum(axis=1) > 1)), 1) / (1 + either_way)
     hits, sizes = members @ marked, members.sum(axis=1)
     more = hits * len(marked) > sizes * marked.sum()
-    unexplained, candidates, found = np.ones(len(marked), bool), more | either_way, []
+    unexplained, candidates = np.ones(len(marked), bool), more | either_way
+    found: list[Slice] = []
     while True:
         hits, misses = members @ (unexplained & marked), members @ (unexplained & ~marked)
         other_hits, other_misses = (unexplained & marked).sum() - hits, (unexplained & ~marked).sum() - misses

@@ -26,7 +26,7 @@ def changes_table(changes: Changes | None) -> Table:
 
 def changes_line(table: Table) -> str:
     if not len(table):
-        return "Nothing has changed."
+        return "No file has changed."
     counts = Counter(change for _, change, _ in table.rows)
     line = ", ".join(f"{counts[change]:,} {change}" for change in ("new", "changed", "moved", "deleted")) + "."
     if back := sum(change == "new" and was != "" for _, change, was in table.rows):

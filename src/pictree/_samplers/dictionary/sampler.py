@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -168,7 +168,7 @@ class PatchSampler:
     def _code_all(self, code: shards.Coding) -> Moments:
         """Replace every patch's code."""
         scale, parts, total = np.float32(self._scale), [], Moments.zero(*self.atoms.shape)
-        for codes, sums in self._by_shard(lambda *read: shards.code_shard(*read, scale, self.atoms, code)):
+        for codes, sums in self._by_shard(partial(shards.code_shard, scale=scale, atoms=self.atoms, code=code)):
             parts.append(codes)
             total.merge(sums)
         self._codes = Codes.joined(parts)

@@ -36,7 +36,7 @@ def gather_siblings(
     is_movable = is_cut & ~np.isin(np.arange(len(paths)), paths[shape.depths() >= max_depth])
     families: dict[tuple[int, int], list[int]] = {}
     for node in np.flatnonzero(is_movable).tolist():
-        families.setdefault((shape.parent[node], np.bincount(kinds[members[node]]).argmax()), []).append(node)
+        families.setdefault((shape.parent[node], int(np.bincount(kinds[members[node]]).argmax())), []).append(node)
 
     parent, cut, order = shape.parent.copy(), is_cut.copy(), np.arange(len(paths), dtype=np.float64)
     for (above, _), siblings in families.items():
