@@ -39,7 +39,7 @@ def write_crops(data, folder, count):
 
 
 def first_report(pictures, model):
-    """The seconds until the report is there, when the fit is interrupted, and its peak megabytes."""
+    """The seconds until the report is there, when the fit is interrupted; its peak megabytes; its CPU seconds."""
     start = time.perf_counter()
     fit = subprocess.Popen([sys.executable, "-m", "pictree", "fit", pictures, "-o", model], stdout=subprocess.DEVNULL)
     while not (model / "report.html").exists():
@@ -48,7 +48,8 @@ def first_report(pictures, model):
         time.sleep(0.2)
     seconds = time.perf_counter() - start
     os.kill(fit.pid, signal.SIGINT)
-    return seconds, megabytes(os.wait4(fit.pid, 0)[2].ru_maxrss)
+    used = os.wait4(fit.pid, 0)[2]
+    return seconds, megabytes(used.ru_maxrss), used.ru_utime + used.ru_stime
 
 
 @contextmanager
@@ -81,6 +82,6 @@ def main(data):
         with tempfile.TemporaryDirectory() as scratch:
             pictures, model = Path(scratch, "pictures"), Path(scratch, "model")
             write_crops(data, pictures, count)
-            fitted = "{:.0f} s, {:,.0f} MB".format(*first_report(pictures, model))
+            fitted = "{:.0f} s, {:,.0f} MB, {:,.0f} s of CPU".format(*first_report(pictures, model))
             columns.append({"`fit`, to its first report": fitted, **dict(uses(model))})
     print_table(["", *(f"{count:,}" for count in SIZES)], ([work, *(c[work] for c in columns)] for work in columns[0]))
