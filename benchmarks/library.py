@@ -1,10 +1,10 @@
-"""A library of 100,000 pictures against one of 10,000: a cold default fit up to its first report, and then its use.
+"""A library of 100,000 pictures against one of 10,000: a cold default fit, and then its use.
 
+The fit is stopped when it has its names, regions and attributes, and goes on to look at every picture.
 The pictures are random crops of the labelled sets. It takes about 40 minutes, and 10 GB of temporary files.
 """
 
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -21,6 +21,7 @@ from benchmarks.common import fresh_process, megabytes, print_table, timed
 SIZES = (10_000, 100_000)
 SETS = ("everyday", "web", "things", "styles", "aerial")
 SIDE = 192
+LOOKING = "more pictures, for truer words"
 
 
 def write_crops(data, folder, count):
@@ -38,18 +39,18 @@ def write_crops(data, folder, count):
             crop.save(folder / f"{number // 1000:03}" / f"{number:06}.jpg", quality=80)
 
 
-def first_report(pictures, model):
-    """The seconds until the report is there, when the fit is interrupted; its peak megabytes; its CPU seconds."""
-    start = time.perf_counter()
-    fit = subprocess.Popen([sys.executable, "-m", "pictree", "fit", pictures, "-o", model], stdout=subprocess.DEVNULL)
-    while not (model / "report.html").exists():
-        if os.waitid(os.P_PID, fit.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) and not (model / "report.html").exists():
-            raise RuntimeError("The fit failed.")
-        time.sleep(0.2)
-    seconds = time.perf_counter() - start
-    os.kill(fit.pid, signal.SIGINT)
-    used = os.wait4(fit.pid, 0)[2]
-    return seconds, megabytes(used.ru_maxrss), used.ru_utime + used.ru_stime
+def fit_until(pictures, model, said):
+    """Stop a default fit once it has `said` something, and give its seconds, peak megabytes and CPU seconds."""
+    start, command = time.perf_counter(), [sys.executable, "-m", "pictree", "fit", pictures, "-o", model]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as fit:
+        for line in fit.stderr:
+            print(f"{time.perf_counter() - start:6.0f} s  {line}", end="", file=sys.stderr)
+            if said in line:
+                seconds = time.perf_counter() - start
+                fit.terminate()
+                used = os.wait4(fit.pid, 0)[2]
+                return seconds, megabytes(used.ru_maxrss), used.ru_utime + used.ru_stime
+    raise RuntimeError(f"The fit ended before it said {said!r}.")
 
 
 @contextmanager
@@ -82,6 +83,6 @@ def main(data):
         with tempfile.TemporaryDirectory() as scratch:
             pictures, model = Path(scratch, "pictures"), Path(scratch, "model")
             write_crops(data, pictures, count)
-            fitted = "{:.0f} s, {:,.0f} MB, {:,.0f} s of CPU".format(*first_report(pictures, model))
-            columns.append({"`fit`, to its first report": fitted, **dict(uses(model))})
+            fitted = "{:.0f} s, {:,.0f} MB, {:,.0f} s of CPU".format(*fit_until(pictures, model, LOOKING))
+            columns.append({"`fit`": fitted, **dict(uses(model))})
     print_table(["", *(f"{count:,}" for count in SIZES)], ([work, *(c[work] for c in columns)] for work in columns[0]))

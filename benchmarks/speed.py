@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.common import fresh_process, print_table
 from benchmarks.features import AVX2_ONLY
-from benchmarks.library import first_report
+from benchmarks.library import fit_until
 from pictree._io.store.reader import read_model
 
 TURNS = 3
@@ -68,4 +68,4 @@ def rows(data, scratch):
         fit(*sorted(everyday.iterdir())[:60])  # which compiles for that processor
         forget_pictures()
         work = "With AVX2 alone, a cold `fit` of `things` to its first report, against PyTorch + UMAP + HDBSCAN"
-        yield compared(work, first_report(things, model), peer("hdbscan", things))
+        yield compared(work, fit_until(things, model, "A first report"), peer("hdbscan", things))
