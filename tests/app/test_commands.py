@@ -68,7 +68,7 @@ def test_scan_and_fit_agree_on_what_is_skipped_and_copies_are_listed(collection,
     shutil.copy(pictures / "cup-11.jpg", pictures / "twin.jpg")
     scanned = rows("scan", pictures.parent, "--folder-words")
     assert {row["words"] for row in scanned if row["status"] == "ok"} == {"beach"}
-    result = succeed("fit", pictures, "-o", pictures / "model", *HOG)
+    result = succeed("fit", pictures, "-o", pictures / "model", *HOG, "--no-attributes")
     assert "broken.jpg" in result.err and "1 file skipped" in result.out
     assert result.err.splitlines()[-1].startswith("For names, keywords and search")
     skipped = rows("export", pictures / "model", "--what", "skipped")

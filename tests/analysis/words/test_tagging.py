@@ -123,7 +123,7 @@ def test_case_variants_are_one_word_and_identical_pictures_are_fine():
 
 def test_a_model_without_words_says_what_to_do():
     contents = contents_of(clusters(10, 2)[0])
-    with pytest.raises(PictreeError, match=r"--words FILE.*pictree name"):
+    with pytest.raises(PictreeError, match=r"--words FILE.*--what keywords"):
         suggest(contents, contents.view.descriptors, None, 3, RUN)
     assert doubtful_tags(contents, RUN) == []
 

@@ -76,7 +76,7 @@ def test_drilling_down_and_back(visit):
 def test_the_keyboard_alone(visit):
     page = visit(planted())
     page.get_by_role("treeitem", selected=True).focus()
-    for key in ("ArrowDown", "ArrowLeft", "ArrowRight", "ArrowRight", "Enter"):
+    for key in ("ArrowDown", "ArrowRight", "ArrowLeft", "ArrowRight", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("h1")).to_have_text("kind4")
     assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
@@ -142,7 +142,7 @@ def test_search_filter_and_download(visit):
 
     table = downloaded_rows(page)
     assert [row["file"] for row in table] == [f"img/{i:05}.jpg" for i in range(115, 0, -6)]
-    assert list(table[1].values()) == ["img/00109.jpg", "1/4/9", "0.875", "kind9", "kind9;odd"]
+    assert list(table[1].values()) == ["img/00109.jpg", "1/4/9", "0.875", "kind9", "kind9;odd", "1", "0.875"]
     page.get_by_label("Remove filter: “odd”").click()
     expect(page.locator(".facts")).to_contain_text("40 of 120")
     expect(page.locator("#search")).to_have_value("")

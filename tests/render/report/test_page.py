@@ -59,7 +59,10 @@ def test_a_page_keeps_to_its_limit_and_says_how(limit, complete):
 def test_overlays_keep_to_their_budget():
     contents, rng = planted(200), np.random.default_rng(0)
     regions = Blobs.of([map_regions(rng.integers(16, size=(40, 300))) for _ in range(200)])
-    contents = replace(contents, view=replace(contents.view, regions=regions))
+    laid_out = replace(contents.tree.regions, layouts=regions)
+    contents = replace(
+        contents, view=replace(contents.view, regions=regions), tree=replace(contents.tree, regions=laid_out)
+    )
     (chunk,), note = overlay_chunks(contents, np.arange(200), 10_000)
     data = zlib.decompress(base64.b64decode(chunk))
     assert len(chunk) < 12_000 and "of the 200 pictures" in note
