@@ -67,27 +67,3 @@ class Shape(NamedTuple):
             paths[level] = paths[self.parent[level]]
             paths[level, depth] = level
         return paths
-
-
-def tidy(parent: np.ndarray, leaf: np.ndarray) -> Shape:
-    """The one `Shape` of a tree numbered anyhow: without empty nodes and only children, by level, large first."""
-    children: dict[int, list[int]] = {}
-    size: dict[int, int] = {}
-    first: dict[int, int] = {}
-    above = parent.tolist()
-    ends, firsts, counts = (column.tolist() for column in np.unique(leaf, return_index=True, return_counts=True))
-    for node, picture, count in zip(ends, firsts, counts, strict=True):
-        while node >= 0:
-            if node not in size:
-                children.setdefault(above[node], []).append(node)
-            size[node] = size.get(node, 0) + count
-            first[node] = min(first.get(node, picture), picture)
-            node = above[node]
-    queue = [(children[-1][0], -1)]
-    renamed = np.full(len(parent), -1, np.int64)
-    for index, (node, _) in enumerate(queue):
-        while len(children.get(node, ())) == 1 and size[children[node][0]] == size[node]:
-            node = children[node][0]
-        renamed[node] = index
-        queue += [(child, index) for child in sorted(children.get(node, ()), key=lambda c: (-size[c], first[c]))]
-    return Shape(np.array([up for _, up in queue], np.int64), renamed[leaf])

@@ -1,6 +1,7 @@
 """The default tree of a collection of pictures."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def fit_subjects(
         with run.progress.task("Judging the nodes", 1) as advance:
             stability = stability_of(found.shape, observed.points, observed.graph, seed, run.jobs)
             advance(1)
-        stored = {"preset": "default", "max_depth": settings.max_depth, "detail": settings.detail}
+        stored: dict[str, Any] = {"preset": "default", "max_depth": settings.max_depth, "detail": settings.detail}
         sampling = Sampling({**stored, "n_sweeps": settings.sweeps, "seed": seed, "noise": noise}, found.trace, 0)
         tree = survey.tree(found.shape, found.is_subject, stability, sampling, run.jobs)
         dictionary = coded()

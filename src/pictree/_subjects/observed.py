@@ -42,7 +42,7 @@ def observe(
     spacing = squares[:, :6].mean(axis=1) if squares.size else np.ones(len(vectors))
     points, has_words = vectors, np.zeros(len(vectors), bool)
     if words is not None and (worded := _word_vectors(words)).size:
-        usual, has_words = float(np.median(squares)), worded.any(axis=1)
+        usual, has_words = float(np.median(squares)), np.asarray(worded.any(axis=1))
         squares = squares + _word_squares(worded, has_words, indices) * _WORD_WEIGHT * usual
         order = np.argsort(squares, axis=1, kind="stable")
         indices, squares = np.take_along_axis(indices, order, axis=1), np.take_along_axis(squares, order, axis=1)

@@ -77,7 +77,7 @@ def clues(
         width[subject[node]],
         counts[node] / np.maximum(sizes[subject[node]], 1),
         clearness,
-        np.log(min(np.count_nonzero(sizes), _MOST_RIVALS)),
+        np.log(min(int(np.count_nonzero(sizes)), _MOST_RIVALS)),
     ]
     return np.column_stack(np.broadcast_arrays(*found))
 
