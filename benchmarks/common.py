@@ -1,7 +1,6 @@
 """What the benchmarks share: clocks, memory, tables, the labelled sets and their scores."""
 
 import csv
-import importlib.util
 import os
 import platform
 import resource
@@ -10,7 +9,6 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -78,15 +76,6 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 def read_rows(file: Path) -> list[dict[str, str]]:
     with file.open(encoding="utf-8-sig", newline="") as stream:
         return list(csv.DictReader(stream))
-
-
-def scorer(data: Path) -> ModuleType:
-    """The `score.py` that lies beside the folder of labelled sets and defines the scores."""
-    spec = importlib.util.spec_from_file_location("score", data.parent / "score.py")
-    assert spec and spec.loader
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 def features_of(data: Path, name: str, kind: str = "dinov2") -> Any:

@@ -8,7 +8,8 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 import pictree
-from benchmarks.common import features_of, fresh_process, print_table, scorer, timed
+from benchmarks import scores
+from benchmarks.common import features_of, fresh_process, print_table, timed
 from pictree._analysis.audit.review import doubtful_tags
 from pictree._analysis.lexicon import index_words
 from pictree._analysis.tags.tagger import fit_tagger, merit, suggest
@@ -64,7 +65,7 @@ def compare(data, extracted, kind, top, share=1.0):
 
     def f1(chosen):
         said = [{"file": picture, "word": word} for picture, row in zip(held, chosen, strict=True) for word in row]
-        return "{word_f1:.3f} / {micro_f1:.3f}".format(**scorer(data).tags(said, due))
+        return "{word_f1:.3f} / {micro_f1:.3f}".format(**scores.tags(said, due))
 
     def best(scores):
         return np.array(vocabulary)[np.argsort(-scores, axis=1, kind="stable")[:, :top]]
