@@ -18,7 +18,7 @@ _FILLERS = {
     *(_LOOKS, _MEDIA, "photograph", "object", "household item", "activity", "pastime", "chores", "gathering"),
     *("natural scenery", "open country", "inland water", "city and buildings", "part of a building", "indoor scene"),
     *("room", "workplace", "public interior", "transport infrastructure", "street furniture", "bathroom fitting"),
-    *("road vehicle", "material", "surface", "part of the body"),
+    *("road vehicle", "material", "surface", "part of the body", "scientific image"),
 }
 # The network says how much likelier a text is for this picture than for any, so what is common needs less evidence.
 # These priors are in standard scores. People are in so many photographs that captions seldom say so.
