@@ -62,3 +62,12 @@ def test_sync_does_likewise_in_a_model_without_words(collection, tmp_path):
         assert "pictree report" in succeed("sync", model).err
     assert len(paths(model)) == 42
     assert "pictree report" in succeed("add", model, folder).err
+
+
+def test_the_report_does_not_wait_once_a_picture_has_gone(collection, tmp_path):
+    photos, model = shutil.copytree(collection / "first", tmp_path / "photos"), tmp_path / "model"
+    succeed("fit", photos, "-o", model, *HOG, "--no-attributes")
+    assert "cup-01.jpg" in (model / "report.html").read_text()
+    (photos / "cup-01.jpg").unlink()
+    succeed("sync", model)
+    assert "cup-01.jpg" not in (model / "report.html").read_text()

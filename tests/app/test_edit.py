@@ -129,10 +129,12 @@ def test_new_pictures_go_where_the_user_put_their_like(model, collection):
 def test_a_large_models_report_waits_until_it_is_asked_for(model, monkeypatch):
     monkeypatch.setattr("pictree._app.edit.REFRESHED_UP_TO", 10)
     before = identity(model)
-    assert "pictree report" in succeed("edit", model, "drop", "cup-01.jpg").err
+    assert "pictree report" in succeed("edit", model, "move", 1, "cup-01.jpg").err
     assert identity(model)[0] != before[0] and identity(model)[1] == before[1]
     succeed("report", model)
     assert identity(model)[1] != before[1]
+    succeed("edit", model, "drop", "cup-01.jpg")
+    assert "cup-01.jpg" not in (model / "report.html").read_text()
 
 
 @pytest.mark.parametrize("ending", ["csv", "json", "parquet"])

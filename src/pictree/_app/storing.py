@@ -44,14 +44,14 @@ def change(
 def take_in(folder: Path, edit: Callable[[Contents], Contents], run: Run, held: Stored | None = None) -> Stored:
     """`change` for new pictures, and then a look at all that are unseen.
 
-    After a small change to a large model, the report is left for later.
+    After a small change to a large model, the report is left for later, unless it shows something that has gone.
     """
     is_small = False
 
     def noted(old: Contents) -> Contents:
         nonlocal is_small
         new = _inspected_if_small(looked(edit(old), run), run)
-        is_small = is_small_change(old, new) and not unseen(old)
+        is_small = is_small_change(old, new) and not unseen(old) and _still_holds(new, old)
         return new
 
     stored = change_model(
@@ -60,6 +60,14 @@ def take_in(folder: Path, edit: Callable[[Contents], Contents], run: Run, held: 
     if not stored.report_is_current:
         run.progress.say(f"`pictree report {quoted(folder)}` brings the report up to date.")
     return stored
+
+
+def _still_holds(new: Contents, old: Contents) -> bool:
+    """Whether `new` begins with the same pictures, under the same names and with all their words."""
+    was, now = old.pictures, new.pictures
+    if now.files[: len(was)] != was.files or now.digests[: len(was)] != was.digests:
+        return False
+    return all(one == other or set(one) <= set(other) for one, other in zip(was.words, now.words, strict=False))
 
 
 def renew_report(folder: Path, run: Run, edit: Callable[[Contents], Contents] = lambda same: same) -> Stored:

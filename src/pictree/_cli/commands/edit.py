@@ -124,11 +124,11 @@ def _apply(model: str, change: Callable[[Contents], Contents], quiet: bool) -> N
         if len(history) > len(earlier) and (files := [row[0] for row in followers(stored.contents).rows]):
             run.progress.say("\n  ".join(["These should probably follow:", *files[:_FOLLOWERS_SHOWN]]))
             run.progress.say(f"`pictree export {quoted(folder)} --what followers` lists all {len(files):,}.")
-        is_small = len(stored.contents.pictures) <= REFRESHED_UP_TO
-        if is_small or edit.kind == "label":
+        is_due = len(stored.contents.pictures) <= REFRESHED_UP_TO or edit.kind == "drop"  # which no report may show
+        if is_due or edit.kind == "label":
             from pictree._app.refresh import refreshed
             from pictree._app.storing import change as change_with_report
 
-            change_with_report(folder, refreshed, run, report=is_small, held=stored)
-        if not is_small:
+            change_with_report(folder, refreshed, run, report=is_due, held=stored)
+        if not is_due:
             run.progress.say(f"`pictree report {quoted(folder)}` brings the report and the names up to date.")
