@@ -68,7 +68,7 @@ def served(model):
 
 
 def uses(model):
-    for name, *options in (["search", "--text", "a dog on grass"], ["sync"], ["report"], ["audit"]):
+    for name, *options in (["search", "--text", "a dog on grass"], ["sync", "--dry-run"], ["report"], ["audit"]):
         _, seconds, memory = fresh_process(["-m", "pictree", name, model, *options])
         yield f"`{name}`", f"{seconds:.1f} s, {memory:,.0f} MB"
     with served(model) as fetch:
