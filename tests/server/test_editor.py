@@ -150,6 +150,7 @@ def test_only_what_was_asked_for_is_saved(editor, folder):
         page.goto(page.url.split("#")[0] + "#/node/3")
         select(page, 3)
         page.get_by_role("treeitem", name="kind5").click()
+        expect(page.locator("h1")).to_contain_text("kind5")
         page.keyboard.press("Delete")
         select(page, 5)
         ask(page, "l", "hot dog")

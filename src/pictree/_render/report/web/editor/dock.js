@@ -155,4 +155,7 @@ window.addEventListener("modelloaded", () => {
   for (const source of [status, picked]) source.addEventListener("change", draw);
   window.addEventListener("viewdrawn", draw);
   document.addEventListener("keydown", onKey);
+  document.addEventListener("pointerdown", () => {
+    typedAt = -TYPING; // a click ends any word
+  });
 });
