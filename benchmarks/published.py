@@ -21,7 +21,7 @@ from pictree._core.run import Run
 from pictree._records.shape import Shape
 from pictree._samplers.nested.fit import Problem, fit_nested
 from pictree._samplers.nested.settings import MOVES, PublishedSettings
-from tests.samplers.nested.planted import planted_patches
+from tests.subjects.planted import planted_patches
 
 SEEDS = range(3)
 TRACED = ["log_joint", "log_likelihood", "nodes"]

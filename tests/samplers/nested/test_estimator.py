@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from pictree import NestedDictionaryLearning, PictreeError
-from tests.samplers.nested.planted import planted_patches
+from tests.subjects.planted import planted_patches
 
 IMAGES, PATHS = planted_patches([[15, 12], 18, [10, 14, 11]], features=32, patches=30)
 

@@ -15,8 +15,8 @@ from sklearn.model_selection import cross_val_score
 from pictree import NestedDictionaryLearning
 from pictree._samplers.dictionary.fitted import FittedDictionary
 from tests.exactness import AGREES, frequency_gap
-from tests.samplers.nested.planted import planted_patches
 from tests.samplers.nested.reference import log_sticks
+from tests.subjects.planted import planted_patches
 
 IMAGES, PATHS = planted_patches([12, 12, 12], features=16, patches=16, atoms=3)
 WORDS = [[f"Kind {path[0]}"] for path in PATHS]
