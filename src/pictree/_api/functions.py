@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from pictree._api.base import RunOptions
 from pictree._api.model import Model
+from pictree._api.queries import RunOptions
 from pictree._app.attributes import attributes_planner
 from pictree._app.fit import tree_planner
 from pictree._app.name import Naming
@@ -15,11 +15,11 @@ from pictree._app.sources import Embeddings, FeatureChoice, Images, Source, Word
 from pictree._core.checks import PathLike, as_path
 from pictree._core.errors import PictreeError
 from pictree._io.store.reader import read_model
+from pictree._samplers.posterior_settings import Priors
 from pictree._samplers.streams import seed_from
 
 if TYPE_CHECKING:
     import pandas as pd
-from pictree._samplers.posterior_settings import Priors
 
 
 def fit(
@@ -66,7 +66,6 @@ def fit(
     checkpoints let `resume=True` go on after an interruption. `random_state` and `n_jobs` are scikit-learn's
     spellings of `seed` (0 by default) and `jobs` (all cores by default).
     """
-
     source = Source(images, embeddings, words, folder_words, file_column, words_column)
     choice = FeatureChoice(features, size, weights, precision)
     naming = Naming(name, vocabulary, exact, name_weights)
@@ -132,7 +131,7 @@ def scan(
 ) -> pd.DataFrame:
     """What `fit` would read: each file's upright size, its words, and "ok" or why it cannot be read."""
     with RunOptions(jobs, progress=progress).run() as run:
-        return scan_files(images, words, folder_words, run, file_column, words_column).to_frame()
+        return scan_files(Source(images, None, words, folder_words, file_column, words_column), run).to_frame()
 
 
 def _fitted(
