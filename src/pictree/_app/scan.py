@@ -1,6 +1,6 @@
 """What a fit would read, without fitting."""
 
-from pictree._app.sources import Images, Source, Words
+from pictree._app.sources import Source
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
 from pictree._core.threads import in_order
@@ -10,16 +10,8 @@ from pictree._io.words.gather import gather
 from pictree._render.tables.table import Table
 
 
-def scan(
-    images: Images,
-    words: Words,
-    folder_words: bool,
-    run: Run,
-    file_column: str | None = None,
-    words_column: str | None = None,
-) -> Table:
+def scan(source: Source, run: Run) -> Table:
     """One row for each picture. All are decoded, as only that shows a truncated file."""
-    source = Source(images, None, words, folder_words, file_column, words_column)
     if not (found := source.find(run.progress) if source.has_images else None):
         raise PictreeError("No pictures were given: name a folder or some picture files.")
     gathered = gather(found, source.word_choice, run)

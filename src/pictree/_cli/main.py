@@ -8,32 +8,9 @@ from typing import Annotated
 
 import typer
 
-from pictree._cli.commands import (
-    add,
-    attributes,
-    audit,
-    compare,
-    demo,
-    edit,
-    evaluate,
-    export,
-    fit,
-    label,
-    name,
-    place,
-    refit,
-    relink,
-    rename,
-    report,
-    scan,
-    score,
-    search,
-    select,
-    serve,
-    show,
-    sync,
-    tag,
-)
+from pictree._cli.commands import audit, edit, export, label, make, use
+from pictree._cli.commands.change import add, name, refit, relink, rename, report, serve, sync
+from pictree._cli.options import spread
 from pictree._cli.terminal import print_text
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
@@ -41,11 +18,11 @@ from pictree._core.version import VERSION
 
 _INTERRUPTED = 130
 _COMMANDS = {
-    "Make a model": (demo.demo, scan.scan, fit.fit, attributes.attributes),
-    "Use it": (show.show, export.export, place.place, tag.tag, score.score, search.search),
-    "Change it": (serve.serve, refit.refit, add.add, sync.sync, name.name, rename.rename, relink.relink, report.report),
-    "Label and clean it": (select.select, label.label, audit.audit),
-    "Check a classifier or a batch": (evaluate.evaluate, compare.compare),
+    "Make a model": (make.demo, make.scan, make.fit, make.attributes),
+    "Use it": (use.show, export.export, use.place, use.tag, use.score, use.search),
+    "Change it": (serve, refit, add, sync, name, rename, relink, report),
+    "Label and clean it": (use.select, label.label, audit.audit),
+    "Check a classifier or a batch": (label.evaluate, use.compare),
 }
 
 app = typer.Typer(
@@ -53,7 +30,7 @@ app = typer.Typer(
 )
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:
-        app.command(rich_help_panel=_panel)(_command)
+        app.command(rich_help_panel=_panel)(spread(_command))
 app.add_typer(edit.app, name="edit", rich_help_panel="Change it")
 
 

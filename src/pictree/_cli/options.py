@@ -1,8 +1,19 @@
 """The arguments and options that several commands share."""
 
-from typing import Annotated, Any, Literal
+import functools
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from inspect import Parameter, Signature, signature
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
+
+from pictree._cli.terminal import print_table
+
+if TYPE_CHECKING:
+    from pictree._app.sources import Source
+    from pictree._core.run import Run
+    from pictree._render.tables.table import Table
 
 _WORDS = "Words"
 _FEATURES = "Features"
@@ -86,3 +97,71 @@ Jobs = Annotated[int | None, option("--jobs -j", "Threads; all cores by default.
 Device = Annotated[Literal["auto", "cpu", "cuda"], option("--device", "Where networks run.", panel=_RUNNING)]
 Scheduler = Annotated[str | None, option("--scheduler", "Work on this Dask cluster.", "ADDRESS", _RUNNING)]
 Quiet = Annotated[bool, option("--quiet -q", "No progress or notes, only warnings.", panel=_RUNNING)]
+
+
+class Group:
+    """Options that reach a command as one value: what `make` makes of them. They are its parameters, less some."""
+
+    def __init__(self, make: Callable[..., Any], without: tuple[str, ...] = ()) -> None:
+        self.make = make
+        self.options = [option for option in signature(make).parameters.values() if option.name not in without]
+
+
+def spread(command: Callable[..., None]) -> Callable[..., None]:
+    """`command` as Typer wants it, with the options of each `Group` in place of that parameter."""
+    groups, options = {}, list[Parameter]()
+    for name, parameter in signature(command).parameters.items():
+        if isinstance(group := parameter.annotation.__metadata__[0], Group):
+            groups[name] = group
+        options += group.options if name in groups else [parameter]
+
+    @functools.wraps(command)
+    def call(**given: Any) -> None:
+        with ExitStack() as stack:
+            for name, group in groups.items():
+                made = group.make(**{option.name: given.pop(option.name) for option in group.options})
+                given[name] = stack.enter_context(made) if isinstance(made, AbstractContextManager) else made
+            command(**given)
+
+    call.__signature__ = Signature([one.replace(kind=one.KEYWORD_ONLY) for one in options])  # type: ignore[attr-defined]
+    call.__annotations__ = {option.name: option.annotation for option in options}
+    return call
+
+
+class _Rows(NamedTuple):
+    format: Format = "table"
+    to: To = None
+
+    def print(self, table: "Table") -> None:
+        print_table(table, self.format, self.to)
+
+
+class _WordOptions(NamedTuple):
+    words: Words = None
+    folder_words: FolderWords = False
+    file_column: FileColumn = None
+    words_column: WordsColumn = None
+
+
+def _new_pictures(images: Images = None, embeddings: Embeddings = None) -> "Source":
+    from pictree._app.sources import Source
+
+    return Source(images, embeddings)
+
+
+def working(
+    jobs: Jobs = None, device: Device = "auto", scheduler: Scheduler = None, quiet: Quiet = False
+) -> AbstractContextManager["Run"]:
+    from pictree._core.progress import ShownProgress
+    from pictree._core.running import running
+
+    return running(ShownProgress(quiet), jobs, device, scheduler)
+
+
+Rows = Annotated[_Rows, Group(_Rows)]
+WordOptions = Annotated[_WordOptions, Group(_WordOptions)]
+NewPictures = Annotated["Source", Group(_new_pictures)]
+OnCluster = Annotated["Run", Group(working)]
+OnDevice = Annotated["Run", Group(working, without=("scheduler",))]
+OnThreads = Annotated["Run", Group(working, without=("scheduler", "device"))]
+Plainly = Annotated["Run", Group(working, without=("scheduler", "device", "jobs"))]

@@ -6,14 +6,16 @@ import errno
 import io
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 import typer
 
+from pictree._core.checks import as_path
 from pictree._core.errors import PictreeError
+from pictree._core.printable import printable
 
 if TYPE_CHECKING:
     from pictree._core.run import Run
@@ -23,25 +25,22 @@ if TYPE_CHECKING:
 BROKEN_PIPE = 141  # as a shell reports a command that SIGPIPE ended
 
 
-def working(
-    quiet: bool, jobs: int | None = None, device: str = "auto", scheduler: str | None = None
-) -> AbstractContextManager[Run]:
-    from pictree._core.progress import ShownProgress
-    from pictree._core.running import running
-
-    return running(ShownProgress(quiet), jobs, device, scheduler)
-
-
 def opened(model: str, quick: bool = True) -> Contents:
     """The model without its dropped pictures."""
     return opened_whole(model, quick).visible()
 
 
 def opened_whole(model: str, quick: bool = True) -> Contents:
-    from pictree._core.checks import as_path
     from pictree._io.store.reader import read_model
 
     return read_model(as_path(model), quick).contents
+
+
+def changed(model: str, edit: Callable[[Contents], Contents], run: Run) -> Contents:
+    """Change the model in its folder, with a new report."""
+    from pictree._app.storing import change
+
+    return change(as_path(model), edit, run).contents
 
 
 @contextmanager
@@ -63,8 +62,6 @@ def output(data: bool = False) -> Iterator[TextIO]:
 
 
 def print_text(text: str) -> None:
-    from pictree._core.printable import printable
-
     with output() as stream:
         print(printable(text, keep="\n"), file=stream)
 
@@ -72,7 +69,6 @@ def print_text(text: str) -> None:
 def print_table(table: Table, format: str, to: str | None = None, overwrite: bool = False) -> None:
     """To standard output, or else to the file `to`."""
     if to is not None:
-        from pictree._core.checks import as_path
         from pictree._render.exports.tables import save_table
 
         return save_table(table, as_path(to), overwrite)

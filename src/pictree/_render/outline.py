@@ -63,7 +63,7 @@ def outline(
         most = _BRIEF_ATTRIBUTES if brief else _ATTRIBUTES if depth is None else None
         parts.append(list(_attribute_lines(contents, most)))
     if any(name and name.source == "machine" for name in (*contents.node_names, *contents.attribute_names)):
-        parts.append(["~ marks a machine-made name, and ? a weak match."])
+        parts.append(["~ marks a machine-made name, and ? a guess."])
     return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines)
 
 

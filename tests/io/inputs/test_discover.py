@@ -3,6 +3,7 @@ import os
 import pytest
 
 from pictree._app.scan import scan
+from pictree._app.sources import Source
 from pictree._core.errors import PictreeError
 from pictree._io.pictures.discover import discover
 from tests.io.inputs.made import Heard, encoded, lay_out, scene
@@ -45,7 +46,7 @@ def test_names_that_are_not_utf8_get_a_readable_unique_file(tmp_path):
         lay_out(tmp_path, {os.fsdecode(b"caf\xe9.png"): encoded(scene(8, 8)), "café.png": None})
     except OSError:
         pytest.skip("this file system takes only UTF-8")
-    rows = scan(tmp_path, None, False, Heard().run)
+    rows = scan(Source(tmp_path), Heard().run)
     assert [(row["file"], row["width"]) for row in rows] == [("café (2).png", 8), ("café.png", 48)]
 
 
@@ -76,7 +77,7 @@ def test_folders_nested_past_the_limit_are_refused(tmp_path):
 def test_scan_keeps_rows_aligned_around_bad_files_and_lists_copies(tmp_path):
     cut = encoded(scene(200, 200), "JPEG")[:-300]
     lay_out(tmp_path, {"a.png": None, "b.jpg": cut, "c.png": None, "metadata.csv": "file,tags\nb.jpg,x\nc.png,y;z\n"})
-    table = scan(tmp_path, None, False, Heard().run)
+    table = scan(Source(tmp_path), Heard().run)
     assert list(table.columns) == ["file", "width", "height", "words", "status"]
     assert [list(row) for row in table.rows] == [
         ["a.png", 48, 32, [], "ok"],

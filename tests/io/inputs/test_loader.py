@@ -64,8 +64,8 @@ def test_without_the_extra_heic_files_get_one_line(tmp_path):
     lay_out(tmp_path, {"a.heic": heic, "b.jpg": heic, "c.png": None})
     program = (
         "import sys; sys.modules['pillow_heif'] = None\n"
-        "from pictree._app.scan import scan; from pictree._core.run import Run\n"
-        "print([row['status'] for row in scan(sys.argv[1], None, False, Run())])"
+        "from pictree._app.scan import Run, Source, scan\n"
+        "print([row['status'] for row in scan(Source(sys.argv[1]), Run())])"
     )
     done = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == str([NEEDS_HEIC, NEEDS_HEIC, "ok"])

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 import typer
 
 from pictree._cli import options as o
-from pictree._cli.terminal import print_table, working
+from pictree._cli.terminal import changed
+from pictree._core.checks import as_path, counted
 from pictree._core.errors import PictreeError
 
 FOUND = 3  # the exit status of --fail-on, so that a script can tell it from a mistake
@@ -20,12 +21,12 @@ _CLEANING = "The cleaned set"
 
 
 def audit(
+    *,
     model: o.ModelFolder,
     what: Annotated[What | None, o.option("--what", _WHAT, "TABLE")] = None,
     issues: Annotated[list[str] | None, o.option("--issue", _ISSUE, "ISSUE")] = None,
     fail_on: Annotated[list[str] | None, o.option("--fail-on", _FAIL, "ISSUE")] = None,
-    format: o.Format = "table",
-    to: o.To = None,
+    rows: o.Rows,
     marks: Annotated[
         str | None, o.option("--marks", "First save these marks: a table of file, mark and label.", "FILE")
     ] = None,
@@ -38,13 +39,11 @@ def audit(
     marked_only: Annotated[bool, o.option("--marked-only", "Follow only your marks.", panel=_CLEANING)] = False,
     follow: Annotated[list[str] | None, o.option("--follow", _FOLLOW, "ISSUE", _CLEANING)] = None,
     seed: Annotated[int, o.option("--seed", "Of the new split.", "N", _CLEANING, min=0)] = 0,
-    jobs: o.Jobs = None,
-    quiet: o.Quiet = False,
+    run: o.OnThreads,
 ) -> None:
     """List copies, leaks, wrong labels and bad pictures, worst first. Your files are never changed."""
     from pictree._app import audit as verbs
     from pictree._app import storing
-    from pictree._core.checks import as_path, counted
     from pictree._render.tables.audit import overview
 
     cleaning, fatal = verbs.Cleaning(split, marked_only, seed, follow or ()), verbs.issues_named(fail_on or ())
@@ -52,19 +51,18 @@ def audit(
         raise PictreeError("--copy goes with --clean DIR.")
     if cleaning != verbs.Cleaning() and folder is None and what != "cleaned":
         raise PictreeError("--split, --follow, --marked-only and --seed go with --clean DIR or --what cleaned.")
-    with working(quiet, jobs) as run:
-        if marks is not None:
-            storing.change(as_path(model), lambda old: verbs.mark_from(old, marks, run), run)
-        found = verbs.current_audit(storing.open_inspected(as_path(model), run), run, is_gate=bool(fatal))
-        failures = verbs.failures(found, fatal)
-        if folder is not None:
-            verbs.clean(found, as_path(folder), cleaning, copy, run)
-        if folder is None or what or to or issues:
-            print_table(verbs.audit_table(found, what or "findings", issues or (), cleaning, run), format, to)
-        if folder is None and what in (None, "findings"):
-            for line in overview(found):
-                run.progress.say(line)
-        if failures:
-            kinds = ", ".join(sorted({finding.issue for finding in failures}))
-            run.progress.warn(f"The audit fails on {counted(len(failures), 'finding')}: {kinds}.")
-            raise typer.Exit(FOUND)
+    if marks is not None:
+        changed(model, lambda old: verbs.mark_from(old, marks, run), run)
+    found = verbs.current_audit(storing.open_inspected(as_path(model), run), run, is_gate=bool(fatal))
+    failures = verbs.failures(found, fatal)
+    if folder is not None:
+        verbs.clean(found, as_path(folder), cleaning, copy, run)
+    if folder is None or what or rows.to or issues:
+        rows.print(verbs.audit_table(found, what or "findings", issues or (), cleaning, run))
+    if folder is None and what in (None, "findings"):
+        for line in overview(found):
+            run.progress.say(line)
+    if failures:
+        kinds = ", ".join(sorted({finding.issue for finding in failures}))
+        run.progress.warn(f"The audit fails on {counted(len(failures), 'finding')}: {kinds}.")
+        raise typer.Exit(FOUND)

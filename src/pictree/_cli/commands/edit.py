@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pictree._cli import options as o
-from pictree._cli.terminal import opened, print_table, print_text, working
+from pictree._cli.terminal import opened, print_table, print_text
+from pictree._core.checks import as_path
 
 if TYPE_CHECKING:
     from pictree._records.contents import Contents
@@ -106,7 +107,6 @@ def history(context: typer.Context, format: o.Format = "table", to: o.To = None)
 def _apply(model: str, change: Callable[[Contents], Contents], quiet: bool) -> None:
     """The edit is saved and told first. Names, labels and the report follow as a change of their own."""
     from pictree._app.edit import REFRESHED_UP_TO, followers
-    from pictree._core.checks import as_path
     from pictree._io.store.change import change_model
     from pictree._io.store.manifest import quoted
 
@@ -116,7 +116,7 @@ def _apply(model: str, change: Callable[[Contents], Contents], quiet: bool) -> N
         seen.append(old.history)
         return change(old)
 
-    with working(quiet) as run:
+    with o.working(quiet=quiet) as run:
         stored = change_model(folder, noted, run.progress)
         earlier, history = seen[0], stored.contents.history
         edit = max(earlier, history, key=len)[-1]

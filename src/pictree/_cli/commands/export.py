@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, get_args
 
 from pictree._cli import options as o
-from pictree._cli.terminal import opened_whole, output, print_table, working
+from pictree._cli.terminal import opened_whole, output, print_table
 from pictree._core.errors import PictreeError
 
 What = Literal[
@@ -30,6 +30,7 @@ _WHAT = f"One of: {', '.join(get_args(What))}. The default is pictures, and tree
 
 
 def export(
+    *,
     model: o.ModelFolder,
     what: Annotated[What | None, o.option("--what", _WHAT, "TABLE")] = None,
     format: Annotated[
@@ -45,8 +46,7 @@ def export(
     guesses: Annotated[bool, o.option("--guesses", "With --xmp: also write names that are guesses.")] = False,
     withdraw: Annotated[bool, o.option("--withdraw", "With --xmp: take pictree's keywords out again.")] = False,
     overwrite: o.Overwrite = False,
-    jobs: o.Jobs = None,
-    quiet: o.Quiet = False,
+    run: o.OnThreads,
 ) -> None:
     """Write a table to standard output, or the tree as folders or XMP sidecars."""
     files = folders is not None or classes is not None or xmp is not None
@@ -63,25 +63,22 @@ def export(
     if what == "tree" and (format not in (None, "json") or (to and not to.lower().endswith(".json"))):
         raise PictreeError("The nested tree comes only as JSON. For rows, use --what nodes.")
     contents = opened_whole(model, quick=not files and what != "near-copies")
-    with working(quiet, jobs) as run:
-        if files:
-            from pictree._app.export_files import write_classes, write_folders, write_xmp
+    if files:
+        from pictree._app.export_files import write_classes, write_folders, write_xmp
 
-            if folders is not None:
-                write_folders(contents, folders, run, copy=copy, subjects=subjects, overwrite=overwrite)
-            if classes is not None:
-                write_classes(contents, classes, run, min_probability=least, copy=copy)
-            if xmp is not None:
-                write_xmp(
-                    contents, xmp, run, guesses=guesses, subjects=subjects, overwrite=overwrite, withdraw=withdraw
-                )
-            return
-        from pictree._app.export import listing, nested_tree, write_nested_tree
+        if folders is not None:
+            write_folders(contents, folders, run, copy=copy, subjects=subjects, overwrite=overwrite)
+        if classes is not None:
+            write_classes(contents, classes, run, min_probability=least, copy=copy)
+        if xmp is not None:
+            write_xmp(contents, xmp, run, guesses=guesses, subjects=subjects, overwrite=overwrite, withdraw=withdraw)
+        return
+    from pictree._app.export import listing, nested_tree, write_nested_tree
 
-        if what != "tree":
-            print_table(listing(contents, what or "pictures", run), format or "table", to, overwrite)
-        elif to is not None:
-            write_nested_tree(contents, to, overwrite)
-        else:
-            with output(data=True) as stream:
-                stream.write(nested_tree(contents))
+    if what != "tree":
+        print_table(listing(contents, what or "pictures", run), format or "table", to, overwrite)
+    elif to is not None:
+        write_nested_tree(contents, to, overwrite)
+    else:
+        with output(data=True) as stream:
+            stream.write(nested_tree(contents))
