@@ -14,9 +14,11 @@ from pathlib import Path, PurePosixPath
 from urllib.request import urlopen, urlretrieve
 
 import pandas as pd
+import yaml
 from PIL import Image
 
 FOLDER = Path(__file__).with_name("sets")
+GROUPS = yaml.safe_load(Path(__file__).with_name("groups.yaml").read_bytes())
 _REPOSITORIES = {
     "aerial": ("siddhant3c/GNR638_Assignment1", "e6ad4f752b24ba5051c4c3d9924dfc55478eef5a"),
     "aerial words": (
@@ -49,6 +51,16 @@ def _member(archive, ending):
     return archive.open(next(name for name in archive.namelist() if name.endswith(ending)))
 
 
+def _group_of(labels, groups):
+    """Each label's group. `labels` are in the order to which a run "A to B" refers."""
+    found = {}
+    for group, members in groups.items():
+        for ends in (member.split(" to ") for member in members):
+            if set(ends) <= set(labels):
+                found |= dict.fromkeys(labels[labels.index(ends[0]) : labels.index(ends[-1]) + 1], group)
+    return found
+
+
 def _pictures(name, out, choose, side, quality=None):
     """Write the pictures that `choose` leaves of the repository's, shuffled and renamed, and return their table."""
     with _repository(name) as archive:
@@ -61,7 +73,9 @@ def _pictures(name, out, choose, side, quality=None):
             image = Image.open(archive.open(row.member)).convert("RGB")
             image.thumbnail((side, side), Image.Resampling.LANCZOS)
             image.save(out / "images" / row.file, quality=quality)
-    table[["file", "label"]].to_csv(out / "labels.csv", index=False)
+    if name in GROUPS:
+        table["group"] = table.label.map(_group_of(list(table.sort_values("member").label), GROUPS[name]))
+    table.filter(["file", "label", "group"]).to_csv(out / "labels.csv", index=False)
     return table
 
 

@@ -59,6 +59,14 @@ def test_class_folders_become_a_set(publish, tmp_path, name, members, labels):
     assert sorted(file.name for file in (tmp_path / name / "images").iterdir()) == list(table.file)
 
 
+def test_classes_get_their_groups(publish, tmp_path):
+    classes = ["tench", "goldfish", "stingray", "triceratops", "banjo"]
+    publish(dict.fromkeys(f"n{number:08}_{name}.JPEG" for number, name in enumerate(classes)))
+    data.build_missing(tmp_path, ["web"])
+    groups = pd.read_csv(tmp_path / "web" / "labels.csv").set_index("label").group.fillna("")
+    assert list(groups[classes]) == ["fish", "fish", "fish", "", "musical instrument"]
+
+
 def test_aerial_words_follow_their_tiles(publish, tmp_path):
     captions = json.dumps({"images": [{"filename": "2.tif", "sentences": [{"raw": "A river."}]}]})
     tags = "IMAGE\tsand\twater\nbeach00\t1\t1\nriver00\t0\t1\n"
