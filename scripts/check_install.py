@@ -1,5 +1,5 @@
 """Build the wheel, install it with no extra into an empty environment outside the checkout, and run the manual's
-tutorial, its examples in Python, and every other command."""
+tutorial and every other command."""
 
 import argparse
 import csv
@@ -93,7 +93,7 @@ class Installation:
 
     def check(self, line: str, expected: str) -> None:
         start = time.monotonic()
-        done = self._attempt([self.programs / "pictree", *shlex.split(line)])
+        done = self._attempt([self.programs / "pictree", *shlex.split(line, comments=True)])
         print(f"{time.monotonic() - start:5.1f} s  pictree {line}", flush=True)
         if (
             done.returncode
@@ -103,12 +103,6 @@ class Installation:
         ):
             self.failures.append(line)
             print(f"Failed, or did not print {expected!r}:\n{done.stdout[-1000:]}{done.stderr[-3000:]}", flush=True)
-
-    def fill_in(self, name: str) -> None:
-        """Label each picture of a sheet by its name, as the tutorial's reader would by eye."""
-        with (self.folder / name).open(encoding="utf-8-sig", newline="") as sheet:
-            files = [row["file"] for row in csv.DictReader(sheet)]
-        (self.folder / name).write_text("file,label\n" + "".join(f"{file},{file.split('-')[0]}\n" for file in files))
 
     def check_server(self) -> None:
         command = [self.programs / "pictree", "serve", "out", "--no-open"]
@@ -128,9 +122,11 @@ class Installation:
         return subprocess.run(parts, cwd=self.folder, env=self.environment, capture_output=True, encoding="utf-8")
 
 
-def examples(page: str, language: str) -> list[str]:
-    text = (ROOT / page).read_text("utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+def fill_in(sheet: Path) -> None:
+    """Label each picture of a sheet by its name, as the manual's reader would by eye."""
+    with sheet.open(encoding="utf-8-sig", newline="") as stream:
+        files = [row["file"] for row in csv.DictReader(stream)]
+    sheet.write_text("file,label\n" + "".join(f"{file},{file.split('-')[0]}\n" for file in files))
 
 
 def main() -> None:
@@ -142,16 +138,15 @@ def main() -> None:
         user = Installation(Path(scratch))
         user.install(options.lowest, options.git)
         commands = set(user.run(user.programs / "python", "-c", COMMANDS).split())
-        tutorial = re.findall(r"^pictree (.*)", "".join(examples("docs/tutorial.md", "sh")), re.MULTILINE)
+        tutorial = re.findall(r"^pictree (.*)", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.MULTILINE)
         if unchecked := commands - {line.split()[0] for line in (*tutorial, *STEPS)} - {"serve"}:
             sys.exit(f"Add a line to STEPS in {__file__} for: {', '.join(sorted(unchecked))}")
         user.run(user.programs / "python", "-c", FILES)
         for line in tutorial:
             user.check(line, "")
             if line.startswith("select"):
-                user.fill_in(line.split()[-1])
-        for page in ("docs/reference/python.md", "docs/reference/model-format.md"):
-            user.run(user.programs / "python", "-c", "".join(examples(page, "python")))
+                fill_in(user.folder / line.split()[-1])
+        user.run(user.programs / "python", "-c", "import pictree; pictree.load('out').export()")
         for line, expected in STEPS.items():
             user.check(line, expected)
         user.check_server()

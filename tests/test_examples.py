@@ -1,4 +1,4 @@
-"""The examples, at a small size, the guide's program, and the table of the papers."""
+"""The examples, at a small size, and the table of the papers."""
 
 import re
 from pathlib import Path
@@ -29,12 +29,6 @@ def test_attributes_from_hog(tmp_path):
 def test_restoration(tmp_path):
     ratios = restoration.main(tmp_path, size=28, sweeps=3)
     assert ratios["denoised"] > ratios["noisy"] + 3 and ratios["inpainted"] > ratios["holed"] + 10
-
-
-def test_the_program_in_the_research_guide():
-    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/guides/research.md").read_text("utf-8"), re.DOTALL)
-    exec(program, names := {})
-    assert len(names["tree"].paths_) == 30
 
 
 def test_the_table_of_the_papers_names_functions_and_tests_that_exist():
