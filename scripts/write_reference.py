@@ -1,6 +1,7 @@
 """Write the lower parts of the command and Python references, from the help texts and the docstrings."""
 
 import inspect
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -11,19 +12,20 @@ from pictree._cli.main import app
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"
 MARK = "<!-- scripts/write_reference.py writes the rest of this page. -->\n"
-SHARED_BY = 3  # commands, from which an option is described only once
 
 
 def _paragraphs(text):
-    return "\n\n".join(" ".join(part.split()) for part in inspect.cleandoc(text).split("\n\n"))
+    return [" ".join(part.split()) for part in inspect.cleandoc(text).split("\n\n")]
 
 
-def _commands(group, prefix):
+def _list(entries):
+    return "\n".join(f"- `{name}`: {text}".rstrip(": ") for name, text in entries)
+
+
+def _usages(group, prefix):
     for name, command in group.commands.items():
-        words = [*prefix, name, *(p.metavar or p.name.upper() for p in command.params if p.opts[0][0] != "-")]
-        yield " ".join(words), command
-        if hasattr(command, "commands"):
-            yield from _commands(command, words)
+        arguments = (p.metavar or p.name.upper() for p in command.params if p.opts[0][0] != "-")
+        yield " ".join([*prefix, name, *arguments]), command
 
 
 def _options(command):
@@ -31,53 +33,83 @@ def _options(command):
     context = command.make_context(command.name, [], resilient_parsing=True)
     for option in command.params:
         if option.opts[0].startswith("-") and not option.hidden:
-            default = f" The default is {option.default}." if not option.is_flag and option.default else ""
-            yield option.get_help_record(context)[0], option.help + default
+            stated = option.default and not option.is_flag and option.default != "default"
+            yield option.get_help_record(context)[0], option.help + f" (Default: {option.default}.)" * bool(stated)
 
 
-def _table(options):
-    rows = [("Option", "Meaning"), ("---", "---"), *((f"`{name}`", text) for name, text in options)]
-    return "\n".join("| {} | {} |".format(*(cell.replace("|", "\\|") for cell in row)) for row in rows)
+def _flags(options):
+    return ", ".join(f"`{name.split(', ')[-1].split()[0]}`" for name, _ in options)
 
 
 def commands():
-    found = {usage: (c, list(_options(c))) for usage, c in _commands(typer.main.get_command(app), ["pictree"])}
-    counts = Counter(option for _, options in found.values() for option in options)
-    shared = [option for option, count in counts.items() if count >= SHARED_BY]
-    yield from ("## Options of several commands", _table(shared))
-    for usage, (command, options) in found.items():
-        yield from (f"## `{usage}`", _paragraphs(command.help))
-        if own := [option for option in options if option not in shared]:
-            yield _table(own)
-        if others := [f"`{name.split(', ')[-1].split()[0]}`" for name, text in options if (name, text) in shared]:
-            yield f"It {'also ' * bool(own)}takes {', '.join(others)}."
+    found = dict(_usages(typer.main.get_command(app), ["pictree"]))
+    counts = Counter(option for command in found.values() for option in _options(command))
+    yield from ("## Options of several commands", _list(option for option, count in counts.items() if count > 1))
+    for usage, command in found.items():
+        options = list(_options(command))
+        shared = [option for option in options if counts[option] > 1 and not option[0].startswith(("-j", "-q"))]
+        yield f"## `{usage}`"
+        yield _paragraphs(command.help)[0] + f" It takes {_flags(shared)}." * bool(shared)
+        if own := [option for option in options if counts[option] == 1]:
+            yield _list(own)
+        if hasattr(command, "commands"):
+            yield _list(_action(*action, counts) for action in _usages(command, []))
+
+
+def _action(usage, command, counts):
+    own = (f"[{name}]" for name, text in _options(command) if (name, text) not in counts)
+    return " ".join([usage, *own]), command.help
 
 
 def _call(name, function):
-    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
-    return f"{name}{inspect.Signature([p for p in parameters if p.name != 'self'])}"
+    """A keyword's default is left out where it is None or False."""
+    parts = []
+    for p in inspect.signature(function).parameters.values():
+        if p.name != "self":
+            plain = p.default is p.empty or (p.kind is p.KEYWORD_ONLY and (p.default is None or p.default is False))
+            parts += ["*"] * (p.kind is p.KEYWORD_ONLY and "*" not in parts)
+            parts.append(p.name if plain else f"{p.name}={p.default!r}")
+    return f"{name}({', '.join(parts)})"
 
 
-def _entry(name, function, paragraphs=None):
-    return f"`{_call(name, function)}`\\\n" + "\n\n".join(_paragraphs(function.__doc__).split("\n\n")[:paragraphs])
+def _methods(kind):
+    """Those that pictree wrote: scikit-learn adds its `set_..._request` to the class itself."""
+    names = dict.fromkeys(name for owner in kind.__mro__ for name in vars(owner) if name[0] != "_")
+    found = {name: getattr(kind, name, None) for name in names}
+    return {name: m for name, m in found.items() if inspect.isfunction(m) and m.__doc__ and "pictree" in m.__module__}
 
 
-def _methods(kind, paragraphs=None):
-    for owner in kind.__mro__:
-        if owner.__module__.startswith("pictree"):
-            own = ((name, getattr(kind, name)) for name in vars(owner) if name[0] != "_")
-            yield from (_entry(name, method, paragraphs) for name, method in own if callable(method) and method.__doc__)
+def _estimator(kind, described):
+    """The docstring's sections as lists. What the top of the page has `described` is only named."""
+    summary, *sections = re.split(r"\n\n\w+\n-+\n", inspect.getdoc(kind))
+    defaults = {name: value for name, value in kind().get_params().items() if value is not None}
+    yield " ".join(_paragraphs(summary))
+    for title, section in zip(("Parameters:", "After a fit:"), sections, strict=True):
+        entries = []
+        for names, form, text in re.findall(r"^(\S.*?) : (.*)((?:\n .*)*)", section, re.MULTILINE):
+            spelt = [f"{n}={defaults[n]!r}" if n in defaults else n for n in names.split(", ") if n not in described]
+            choices = f" One of {form[1:].partition('}')[0]}." if form[0] == "{" else ""
+            shape = re.findall(r"^ndarray of shape (\(.*?\))", form)
+            if spelt:
+                entries.append((" ".join([", ".join(spelt), *shape]), " ".join(text.split()) + choices))
+        yield from (title, _list(entries))
+    methods = {_call(name, method): (name, method) for name, method in _methods(kind).items()}
+    named = ", ".join(f"`{call}`" for call, (name, _) in methods.items() if name in described)
+    yield f"Methods: {named}, and:" if named else "Methods:"
+    yield _list((call, _paragraphs(m.__doc__)[0]) for call, (name, m) in methods.items() if name not in described)
 
 
 def python():
+    top = (FOLDER / "python.md").read_text("utf-8").partition(MARK)[0]
+    described = set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^- (`.*?`):", top, re.MULTILINE))))
     public = {name: getattr(pictree, name) for name in pictree.__all__}
-    yield "## Functions"
-    yield from (_entry(name, thing) for name, thing in public.items() if inspect.isfunction(thing))
-    yield from ("## Model", _paragraphs(pictree.Model.__doc__), *_methods(pictree.Model))
+    functions = {name: thing for name, thing in public.items() if inspect.isfunction(thing)}
+    yield from ("## Functions", _list((_call(n, f), _paragraphs(f.__doc__)[0]) for n, f in functions.items()))
+    yield from ("## Model", " ".join(_paragraphs(pictree.Model.__doc__)))
+    yield _list((_call(name, m), _paragraphs(m.__doc__)[0]) for name, m in _methods(pictree.Model).items())
     for name, thing in public.items():
         if hasattr(thing, "get_params"):
-            yield from (f"## {name}", f"```text\n{inspect.getdoc(thing)}\n```")
-            yield from _methods(thing, paragraphs=1)
+            yield from (f"## {name}", *_estimator(thing, described))
 
 
 def pages():
