@@ -60,6 +60,14 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES if f"({page.relative_to(ROOT).as_posix()})" not in readme] == ["README.md"]
 
 
+def test_the_files_that_contributors_are_sent_to_exist():
+    named = re.findall(r"`([\w/]+(?:\.py|\.js|/))`", (ROOT / "CONTRIBUTING.md").read_text("utf-8"))
+    folders = [ROOT / name for name in ("src", "scripts", "tests")]
+    present = [path.as_posix() for folder in folders for path in (folder, *folder.rglob("*"))]
+    assert len(named) > 10
+    assert [name for name in named if not any(path.endswith("/" + name.rstrip("/")) for path in present)] == []
+
+
 @pytest.fixture(scope="module")
 def readers_folder(tmp_path_factory):
     """What the guides suppose that their reader has, and a spare copy of it."""
