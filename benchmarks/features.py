@@ -130,20 +130,20 @@ def _peak() -> float:
     import numba
 
     from pictree._features.networks.int8 import _aligned
-    from pictree._features.networks.lanes import LANES, ROWS, product, store
+    from pictree._features.networks.lanes import product
+    from pictree._features.networks.packing import STRIP
+    from pictree._features.networks.products import ROWS
 
     @numba.njit
-    def repeat(left, right, out, times):
+    def repeat(left, right, tile, times):
         for turn in range(times):
-            tile = product(left, turn % 2, right, 0, 96)
-            for row in range(ROWS):
-                store(out, row, 0, tile[row])
+            product(left, turn % 2, right, 0, 96, tile)
 
-    arrays = _aligned(ROWS + 1, 384, np.uint8), _aligned(97, 4 * LANES, np.int8), _aligned(ROWS, LANES)
+    arrays = _aligned(ROWS + 1, 384, np.uint8), _aligned(97, 4 * STRIP, np.int8), _aligned(ROWS, STRIP)
     repeat(*arrays, 1)
     start = time.process_time()
     repeat(*arrays, 10**6)
-    return (time.process_time() - start) / (10**6 * ROWS * LANES * 384)
+    return (time.process_time() - start) / (10**6 * ROWS * STRIP * 384)
 
 
 def _contend(work: str, by: str, data: str, output: str) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pictree._features.networks.lanes import (
-    ROWS,
+    LANES,
     exp2,
     filled,
     highest,
@@ -27,8 +27,8 @@ from pictree._features.networks.lanes import (
     times_plus,
     total,
 )
-from pictree._features.networks.packing import EXPAND, HEAD, QKV, pack, rotate
-from pictree._features.networks.products import LANES
+from pictree._features.networks.packing import EXPAND, HEAD, QKV, STRIP, pack, rotate
+from pictree._features.networks.products import ROWS
 from pictree._features.networks.transformer import Transformer
 from pictree._io.cache import Arrays
 from pictree._samplers.jit import kernel, kernel_with
@@ -48,6 +48,7 @@ class _Work(NamedTuple):
     hidden: np.ndarray  # (rows, widest): queries, keys and values side by side, or the inside of a perceptron
     levels: np.ndarray  # (rows, widest) uint8: the input of a layer, which is `levels * step + least`
     scales: np.ndarray  # (rows, 2): that step and least
+    tile: np.ndarray  # (ROWS, STRIP): the sums of the last product
     scores: np.ndarray  # (ROWS + 1, tokens); the last row masks what lies past the last token
     shorts: np.ndarray  # (ROWS, tokens) int16: queries, or the weights of the values
     pairs: np.ndarray  # the same memory as int32
@@ -61,7 +62,7 @@ class Int8Encoder:
     def __init__(self, arrays: Arrays) -> None:
         self._layers, self._terms, self._start = arrays["layers"], arrays["terms"], arrays["start"]
         self._numbers = tuple(arrays["numbers"].tolist())
-        self._strips = _aligned(len(arrays["strips"]), 4 * LANES, np.int8)
+        self._strips = _aligned(len(arrays["strips"]), 4 * STRIP, np.int8)
         self._strips[:] = arrays["strips"]
 
     def __call__(self, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -69,19 +70,20 @@ class Int8Encoder:
 
     def _stream(self, inputs: np.ndarray) -> np.ndarray:
         tokens, width = self._start.shape
-        rows, padded = -(-tokens // ROWS) * ROWS, -(-tokens // LANES) * LANES
-        widest = self._layers.max() + LANES  # so that the rows do not all fall into the same sets of the cache
+        rows, padded = -(-tokens // ROWS) * ROWS, -(-tokens // STRIP) * STRIP
+        widest = self._layers.max() + STRIP  # so that the rows do not all fall into the same sets of the cache
         shorts = _aligned(ROWS, padded, np.int16)
         work = _Work(
             stream=_aligned(rows, width),
             hidden=_aligned(rows, widest),
             levels=_aligned(rows, widest, np.uint8),
             scales=_aligned(rows, 2),
+            tile=_aligned(ROWS, STRIP),
             scores=_aligned(ROWS + 1, padded),
             shorts=shorts,
             pairs=shorts.view(np.int32),
-            keys=_aligned(padded // 2, LANES, np.int32),
-            values=_aligned(padded // 2, LANES, np.int32),
+            keys=_aligned(padded // 2, STRIP, np.int32),
+            values=_aligned(padded // 2, STRIP, np.int32),
         )
         work.stream[:tokens], work.stream[tokens:] = self._start, 0
         if self._layers[0, 0] == QKV:
@@ -111,7 +113,7 @@ def _encode(
     layers: np.ndarray, strips: np.ndarray, terms: np.ndarray, numbers: tuple[float, ...], tokens: int, work: _Work
 ) -> None:
     epsilon, linear, cubic, quintic = numbers
-    levels, scales = work.levels, work.scales
+    levels, scales, tile = work.levels, work.scales, work.tile
     strip = 0  # where the next one starts, in `strips`
     term = 0  # and in `terms`
     for layer in range(len(layers)):
@@ -119,20 +121,23 @@ def _encode(
         widens = role in (QKV, EXPAND)
         source, target = (work.stream, work.hidden) if widens else (work.hidden, work.stream)
         _round(source, depth, widens, epsilon, levels, scales)
-        for column in range(0, columns, LANES):
+        for first in range(0, columns, STRIP):
             for top in range(0, len(levels), ROWS):
-                tile = product(levels, top, strips, strip, depth // 4)
-                step, sums, bias = load(terms, 0, term), load(terms, 1, term), load(terms, 2, term)
-                for row in range(top, top + ROWS):
-                    x = times_plus(tile[row - top] * step, scales[row, 0], times_plus(sums, scales[row, 1], bias))
-                    if role == EXPAND:
-                        held = smaller(larger(x, -_GELU_STRAIGHT), _GELU_STRAIGHT)
-                        square = held * held
-                        x = x / (1 + exp2(held * times_plus(square, times_plus(square, quintic, cubic), linear)))
-                    elif not widens:
-                        x = x + load(target, row, column)
-                    store(target, row, column, x)
-            strip, term = strip + depth // 4 + 1, term + LANES
+                product(levels, top, strips, strip, depth // 4, tile)
+                for lane in range(0, STRIP, LANES):
+                    column, at = first + lane, term + lane
+                    step, sums, bias = load(terms, 0, at), load(terms, 1, at), load(terms, 2, at)
+                    for row in range(top, top + ROWS):
+                        x = load(tile, row - top, lane) * step
+                        x = times_plus(x, scales[row, 0], times_plus(sums, scales[row, 1], bias))
+                        if role == EXPAND:
+                            held = smaller(larger(x, -_GELU_STRAIGHT), _GELU_STRAIGHT)
+                            square = held * held
+                            x = x / (1 + exp2(held * times_plus(square, times_plus(square, quintic, cubic), linear)))
+                        elif not widens:
+                            x = x + load(target, row, column)
+                        store(target, row, column, x)
+            strip, term = strip + depth // 4 + 1, term + STRIP
         if role == QKV:
             for head in range(0, depth, HEAD):
                 _attend(head, depth, tokens, work)
@@ -165,45 +170,52 @@ def _attend(head: int, width: int, tokens: int, work: _Work) -> None:
     """Replace the queries in the columns from `head` on by the values that they gather."""
     qkv, scores, shorts, pairs, keys, values = work.hidden, work.scores, work.shorts, work.pairs, work.keys, work.values
     key_at, value_at = width + head, 2 * width + head
-    padded = scores.shape[1]
+    tile = work.tile
     query_top, key_top, value_top = _largest(qkv, head), _largest(qkv, key_at), _largest(qkv, value_at)
     for token in range(tokens):
-        store(shorts, 0, 0, load(qkv, token, key_at) * (_PRODUCT_SHORT / key_top))
+        for lane in range(0, HEAD, LANES):
+            store(shorts, 0, lane, load(qkv, token, key_at + lane) * (_PRODUCT_SHORT / key_top))
         for pair in range(HEAD // 2):
-            keys[np.uintp(token // LANES * (HEAD // 2) + pair), token % LANES] = pairs[0, pair]
+            keys[np.uintp(token // STRIP * (HEAD // 2) + pair), token % STRIP] = pairs[0, pair]
     for token in range(0, tokens, 2):
-        even, odd = load(qkv, token, value_at), load(qkv, min(token + 1, tokens - 1), value_at)
-        store_pairs(values, token // 2, even * (_SHORT / value_top), odd * (_SHORT / value_top))
+        for lane in range(0, HEAD, LANES):
+            even, odd = load(qkv, token, value_at + lane), load(qkv, min(token + 1, tokens - 1), value_at + lane)
+            store_pairs(values, token // 2, lane, even * (_SHORT / value_top), odd * (_SHORT / value_top))
     scale = query_top * key_top * math.log2(math.e) / math.sqrt(HEAD) / _PRODUCT_SHORT**2
     for top in range(0, len(qkv), ROWS):
         for row in range(ROWS):
-            store(shorts, row, 0, load(qkv, top + row, head) * (_PRODUCT_SHORT / query_top))
-        for column in range(0, padded, LANES):
-            tile = product(shorts, 0, keys, column // 2, HEAD // 2)
-            for row in range(ROWS):
-                store(scores, row, column, times_plus(tile[row], scale, load(scores, ROWS, column)))
+            for lane in range(0, HEAD, LANES):
+                store(shorts, row, lane, load(qkv, top + row, head + lane) * (_PRODUCT_SHORT / query_top))
+        for first in range(0, tokens, STRIP):
+            product(shorts, 0, keys, first // 2, HEAD // 2, tile)
+            for lane in range(0, STRIP, LANES):
+                mask = load(scores, ROWS, first + lane)
+                for row in range(ROWS):
+                    store(scores, row, first + lane, times_plus(load(tile, row, lane), scale, mask))
         for row in range(ROWS):
             high, sums = load(scores, row, 0), filled(0)
-            for column in range(LANES, padded, LANES):
+            for column in range(LANES, tokens, LANES):
                 high = larger(high, load(scores, row, column))
             most = highest(high)
-            for column in range(0, padded, LANES):
+            for column in range(0, tokens, LANES):
                 x = exp2(larger(load(scores, row, column) - most, _NEGLIGIBLE))
                 store(scores, row, column, x)
                 sums = sums + x
             share = _SHORT / total(sums)
-            for column in range(0, padded, LANES):
+            for column in range(0, tokens, LANES):
                 store(shorts, row, column, load(scores, row, column) * share)
-        tile = product(shorts, 0, values, 0, (tokens + 1) // 2)
+        product(shorts, 0, values, 0, (tokens + 1) // 2, tile)
         for row in range(ROWS):
-            store(qkv, top + row, head, tile[row] * (value_top / _SHORT**2))
+            for lane in range(0, HEAD, LANES):
+                store(qkv, top + row, head + lane, load(tile, row, lane) * (value_top / _SHORT**2))
 
 
 @_inlined
-def _largest(rows: np.ndarray, column: int) -> float:
-    """The largest magnitude in a strip."""
+def _largest(rows: np.ndarray, head: int) -> float:
+    """The largest magnitude in the HEAD columns from `head` on."""
     high = filled(1e-20)
     for row in range(len(rows)):
-        x = load(rows, row, column)
-        high = larger(high, x * x)
+        for lane in range(0, HEAD, LANES):
+            x = load(rows, row, head + lane)
+            high = larger(high, x * x)
     return math.sqrt(highest(high))

@@ -1,7 +1,7 @@
-"""Rows of 64 floats as values in Numba, which the compiler keeps in vector registers, and their matrix products.
+"""Rows of 16 floats as values in Numba, which the compiler keeps in vector registers, and their matrix products.
 
 Nothing is left for the compiler to fuse or reorder, so processors round alike. Numba's cache does not notice a change
-to this file or to `products.py`. After one, touch `int8.py`.
+to this file or to `products.py`. After one, delete the cache of `int8.py`.
 """
 
 from __future__ import annotations
@@ -16,18 +16,19 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy._core._multiarray_umath import __cpu_features__
 
+from pictree._features.networks.packing import STRIP
 from pictree._features.networks.products import (
     INSTRUCTIONS,
-    LANES,
     PLAIN,
+    ROWS,
     Instructions,
     call,
-    emit_sums,
     pick,
+    product_function,
     repeated,
 )
 
-ROWS = 5  # of a product at once. Their sums fill most of the registers, and 145 tokens make whole tiles.
+LANES = 16
 
 _INT, _INDEX, _FLOAT = ir.IntType(32), ir.IntType(64), ir.FloatType()
 _INTS, _FLOATS = ir.VectorType(_INT, LANES), ir.VectorType(_FLOAT, LANES)
@@ -71,7 +72,7 @@ def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values = [
-            value if kind == _lanes else repeated(builder, context.cast(builder, value, kind, types.float32))
+            value if kind == _lanes else repeated(builder, context.cast(builder, value, kind, types.float32), LANES)
             for kind, value in zip(signature.args, arguments, strict=True)
         ]
         return emit(builder, *values)
@@ -174,32 +175,31 @@ def store(typing: Any, array: Any, row: Any, column: Any, values: Any) -> Any:
 
 
 @intrinsic
-def store_pairs(typing: Any, array: Any, row: Any, even: Any, odd: Any) -> Any:
-    """Fill a row of int32 with two int16 in each lane."""
+def store_pairs(typing: Any, array: Any, row: Any, column: Any, even: Any, odd: Any) -> Any:
+    """`store` for an array of int32, with two int16 in each lane."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        low, high = (_rounded(builder, value) for value in arguments[2:])
+        low, high = (_rounded(builder, value) for value in arguments[3:])
         pairs = builder.or_(builder.and_(low, _INTS([0xFFFF] * LANES)), builder.shl(high, _INTS([16] * LANES)))
-        builder.store(pairs, _address(context, builder, array, arguments[0], [arguments[1], _INDEX(0)], _INTS), align=4)
+        builder.store(pairs, _address(context, builder, array, arguments[0], arguments[1:3], _INTS), align=4)
 
-    return types.void(array, types.intp, _lanes, _lanes), lower
+    return types.void(array, types.intp, types.intp, _lanes, _lanes), lower
 
 
 @intrinsic
-def product(typing: Any, left: Any, row: Any, right: Any, first: Any, steps: Any) -> Any:
-    """ROWS rows of `left` from `row` on, times `right[first : first + steps]`, as a tuple of rows.
+def product(typing: Any, left: Any, row: Any, right: Any, first: Any, steps: Any, tile: Any) -> Any:
+    """Fill `tile` with ROWS rows of `left` from `row` on, times the strip at `right[first]`. See `products.py`."""
 
-    See `products.py` for what a step is.
-    """
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        lefts, row, rights, first, steps, tiles = arguments
+        rows, strip, result = (
+            _address(context, builder, kind, array, [index, _INDEX(0)], ir.IntType(8))
+            for kind, array, index in ((left, lefts, row), (right, rights, first), (tile, tiles, _INDEX(0)))
+        )
+        stride = builder.extract_value(context.make_array(left)(context, builder, lefts).strides, 0)
+        # Weights come from main memory, so each tile asks for a sixteenth of a strip, from the end of this one on.
+        share = builder.add(_INDEX(4 * STRIP), builder.mul(_INDEX(16), builder.udiv(row, _INDEX(ROWS))))
+        function = product_function(builder.module, _instructions(context), left.dtype == types.uint8)
+        builder.call(function, [rows, stride, strip, steps, result, builder.gep(strip, [builder.mul(steps, share)])])
 
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lefts, row, rights, first, steps = arguments
-        rows = [builder.add(row, _INDEX(down)) for down in range(ROWS)]
-        starts = [_address(context, builder, left, lefts, [each, _INDEX(0)], _INT) for each in rows]
-        strip = _address(context, builder, right, rights, [first, _INDEX(0)], _INT)
-        share = builder.add(_INDEX(LANES), builder.mul(_INDEX(4), builder.udiv(row, _INDEX(ROWS))))
-        ahead = builder.gep(strip, [builder.mul(steps, share)])  # each of the first 16 tiles takes a sixteenth
-        sums = emit_sums(builder, _instructions(context), left.dtype == types.uint8, starts, strip, steps, ahead)
-        return context.make_tuple(builder, signature.return_type, [builder.sitofp(own, _FLOATS) for own in sums])
-
-    return types.UniTuple(_lanes, ROWS)(left, types.intp, right, types.intp, types.intp), lower
+    return types.void(left, types.intp, right, types.intp, types.intp, tile), lower

@@ -16,7 +16,9 @@ from pictree._core.threads import in_order
 from pictree._features.networks.transformer import Block, Linear, Transformer
 from pictree._io.cache import Arrays
 
-HEAD = 64  # the only width of an attention head that is supported, and that of a strip
+STRIP = 64  # columns of a matrix that are multiplied at once
+HEAD = STRIP  # the only width of an attention head that is supported
+RUN = 2  # steps whose products x86 without VNNI adds up in 16 bits
 QKV, EXPAND, ADD = range(3)  # what becomes of a layer's result: attention, GELU, or a change to the stream
 
 # GELU is x / (1 + 2 ** (x * (a + b * x**2 + c * x**4))): exactly in its tanh form, and to 3e-5 in its usual one.
@@ -25,7 +27,7 @@ _GELU = {"gelu": (-2.301122, -0.1067757, 0.001014266), "gelu_pytorch_tanh": (-2.
 
 class _Packed(NamedTuple):
     layer: tuple[int, ...]  # its role, rows and columns
-    strips: np.ndarray  # int8: for each HEAD columns, four rows of the matrix to a row, and a last row of sums
+    strips: np.ndarray
     terms: np.ndarray  # (3, columns): the step, the sum and the bias of each
 
 
@@ -33,7 +35,7 @@ def pack(transformer: Transformer, jobs: int) -> Arrays:
     """The arrays of an `Int8Encoder`."""
     width, packed = transformer.width, []
     if transformer.embedding is not None:  # in two layers, of which the second makes up for the rounding of the first
-        matrix = rotate(transformer.embedding)
+        matrix = np.pad(rotate(transformer.embedding), [(0, -len(transformer.embedding) % STRIP), (0, 0)])
         coarse = np.multiply(*quantise(matrix))
         packed += [_packed(ADD, Linear(part, np.zeros(width))) for part in (coarse, matrix - coarse)]
     for layers in in_order(lambda block: _packed_block(block, width), transformer.blocks, jobs):
@@ -66,12 +68,21 @@ def rotate(rows: np.ndarray, width: int | None = None, back: bool = False) -> np
 def quantise(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`levels` (int8) and one `step` a column, with `levels * step` close to `matrix`.
 
-    x86 without VNNI adds the products for rows 2i and 2i + 1 in 16 bits, and clips silently. So each such pair of
-    levels sums to at most 128, which cannot overflow when multiplied by bytes.
+    x86 without VNNI adds four products in 16 bits: those of rows 2i and 2i + 1, in two steps. So their positive levels
+    sum to at most 128, and so do their negative ones, which cannot overflow when multiplied by bytes.
     """
-    pairs = matrix[:-1:2] + matrix[1::2]
-    step = np.maximum(np.abs(matrix).max(axis=0), np.abs(pairs).max(axis=0)).clip(1e-20) / 127
+    runs = np.ascontiguousarray(matrix).reshape(-1, RUN, 2, 2, matrix.shape[1])
+    both = np.abs(runs).sum(axis=(1, 3)) + np.abs(runs.sum(axis=(1, 3)))  # twice the larger of the two sums
+    step = both.max(axis=(0, 1)).clip(1e-20) / (2 * 126.4)  # and rounding adds up to 2
     return np.rint(matrix / step).astype(np.int8), step
+
+
+def as_strips(levels: np.ndarray) -> np.ndarray:
+    """The int8 rows of a strip for each STRIP columns, as `products.py` describes them."""
+    count = levels.shape[1] // STRIP
+    steps = levels.reshape(-1, 4, count, STRIP).transpose(2, 0, 3, 1).reshape(count, -1)
+    sums = (128 * levels.sum(axis=0, dtype=np.int32)).view(np.int8).reshape(count, -1)
+    return np.hstack([steps, sums]).reshape(-1, 4 * STRIP)
 
 
 def _packed_block(block: Block, width: int) -> list[_Packed]:
@@ -96,10 +107,7 @@ def _writing(layer: Linear, width: int | None = None) -> Linear:
 
 
 def _packed(role: int, layer: Linear) -> _Packed:
-    levels, step = quantise(layer.matrix)
-    rows, columns = ((0, -length % HEAD) for length in levels.shape)  # zeros fill up a layer of an odd size
-    levels, (step, bias) = np.pad(levels, [rows, columns]), np.pad([step, layer.bias], [(0, 0), columns])
-    sums, count = levels.sum(axis=0, dtype=np.int32), levels.shape[1] // HEAD
-    strips = levels.reshape(-1, 4, count, HEAD).transpose(2, 0, 3, 1).reshape(count, -1)
-    strips = np.hstack([strips, (128 * sums).view(np.int8).reshape(count, -1)])
-    return _Packed((role, *levels.shape), strips.reshape(-1, 4 * HEAD), np.array([step, sums * step, bias]))
+    rows, columns = ((0, -length % STRIP) for length in layer.matrix.shape)  # zeros fill up a layer of an odd size
+    levels, step = quantise(np.pad(layer.matrix, [rows, columns]))
+    terms = [step, levels.sum(axis=0, dtype=np.int32) * step, np.pad(layer.bias, columns)]
+    return _Packed((role, *levels.shape), as_strips(levels), np.array(terms))

@@ -2,6 +2,8 @@
 
 A step multiplies 32 bits from each of a few rows with the 32 bits of each of 64 lanes, and adds the products up: four
 unsigned bytes meet four signed ones, or two int16 meet two.
+
+A strip has a row for each step. One of bytes has a further row, with 128 times the sum of each lane.
 """
 
 from __future__ import annotations
@@ -9,12 +11,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils
 
-LANES = 64
+from pictree._features.networks.packing import RUN, STRIP
+
+ROWS = 5  # of a product at once. Their sums fill most of the registers, and 145 tokens make whole tiles.
 
 _BYTE, _SHORT, _INT, _INDEX = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 Step = Callable[[Any, Any, Any, Any], Any]  # (builder, sums, left, right) gives the new sums, all in one register
@@ -23,10 +28,11 @@ Step = Callable[[Any, Any, Any, Any], Any]  # (builder, sums, left, right) gives
 @dataclass(frozen=True)
 class Instructions:
     register: int  # lanes in one
-    at_once: int  # lanes in one pass over the steps, so that the sums of five rows stay in registers
+    at_once: int  # lanes in one pass over the steps, so that the sums stay in registers
     of_bytes: Step
     of_shorts: Step
     signed: bool = False  # whether the unsigned bytes must be stored less 128
+    narrow: bool = False  # whether `of_bytes` gives two sums of 16 bits in each lane
 
 
 def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
@@ -38,7 +44,7 @@ def pick(builder: Any, first: Any, places: Sequence[int], second: Any = None) ->
     return builder.shuffle_vector(first, second or first, ir.VectorType(_INT, len(places))(list(places)))
 
 
-def repeated(builder: Any, number: Any, count: int = LANES) -> Any:
+def repeated(builder: Any, number: Any, count: int) -> Any:
     return pick(builder, builder.insert_element(ir.VectorType(number.type, 1)(None), number, _INT(0)), [0] * count)
 
 
@@ -56,11 +62,10 @@ def _x86_shorts(name: str, builder: Any, sums: Any, left: Any, right: Any) -> An
     return builder.add(sums, call(builder, name, sums.type, _as(builder, _SHORT, left), _as(builder, _SHORT, right)))
 
 
-def _x86_bytes(name: str, of_shorts: Step, builder: Any, sums: Any, left: Any, right: Any) -> Any:
-    """Two products are first added in 16 bits, and `quantise` sees to it that they fit."""
-    shorts = ir.VectorType(_SHORT, 2 * sums.type.count)
-    pairs = call(builder, name, shorts, _as(builder, _BYTE, left), _as(builder, _BYTE, right))
-    return of_shorts(builder, sums, builder.bitcast(pairs, sums.type), sums.type([0x10001] * sums.type.count))
+def _x86_bytes(name: str, builder: Any, sums: Any, left: Any, right: Any) -> Any:
+    shorts = _as(builder, _SHORT, sums)
+    pairs = call(builder, name, shorts.type, _as(builder, _BYTE, left), _as(builder, _BYTE, right))
+    return builder.bitcast(builder.add(shorts, pairs), sums.type)
 
 
 def _plain(element: Any, builder: Any, sums: Any, left: Any, right: Any) -> Any:
@@ -78,8 +83,7 @@ def _vnni(prefix: str, constraint: str) -> tuple[Step, Step]:
 
 
 def _x86(for_bytes: str, for_shorts: str) -> tuple[Step, Step]:
-    of_shorts = partial(_x86_shorts, f"llvm.x86.{for_shorts}")
-    return partial(_x86_bytes, f"llvm.x86.{for_bytes}", of_shorts), of_shorts
+    return partial(_x86_bytes, f"llvm.x86.{for_bytes}"), partial(_x86_shorts, f"llvm.x86.{for_shorts}")
 
 
 _SDOT = partial(_assembly, ".arch armv8.4-a\nsdot $0.4s, $2.16b, $3.16b", "w")
@@ -88,49 +92,68 @@ _SDOT = partial(_assembly, ".arch armv8.4-a\nsdot $0.4s, $2.16b, $3.16b", "w")
 INSTRUCTIONS = {
     "avx512vnni": Instructions(16, 64, *_vnni("", "v")),
     "avxvnni": Instructions(8, 16, *_vnni("{vex} ", "x")),
-    "avx2": Instructions(8, 16, *_x86("avx2.pmadd.ub.sw", "avx2.pmadd.wd")),
-    "ssse3": Instructions(4, 8, *_x86("ssse3.pmadd.ub.sw.128", "sse2.pmadd.wd")),
+    "avx2": Instructions(8, 16, *_x86("avx2.pmadd.ub.sw", "avx2.pmadd.wd"), narrow=True),
+    "ssse3": Instructions(4, 8, *_x86("ssse3.pmadd.ub.sw.128", "sse2.pmadd.wd"), narrow=True),
     "dotprod": Instructions(4, 16, _SDOT, partial(_plain, _SHORT), signed=True),
 }
 PLAIN = Instructions(4, 8, partial(_plain, _BYTE), partial(_plain, _SHORT), signed=True)
 
 
-def emit_sums(
-    builder: Any, using: Instructions, in_bytes: bool, rows: list[Any], strip: Any, steps: Any, ahead: Any
-) -> list[Any]:
-    """LANES sums for each of `rows`, against `steps` rows of `strip`. Both are pointers to int32.
+def product_function(module: Any, using: Instructions, in_bytes: bool) -> Any:
+    """A function of `module` that writes ROWS rows of STRIP sums, as float32.
 
-    A strip of bytes has one more row, with 128 times the sum of each lane. Such strips come from main memory, so a
-    share of the next one is asked for, from the address `ahead` on.
+    Its arguments are the first row and the bytes between rows, the strip and its steps, where to write, and an address
+    from which it asks the memory for 16 bytes a step. It is never inlined: its loop needs all the registers, and the
+    compiler would rather keep a caller's constants in them.
     """
-    register, whole = ir.VectorType(_INT, using.register), ir.VectorType(_INT, LANES)
-    add = using.of_bytes if in_bytes else using.of_shorts
-    results = [cgutils.alloca_once(builder, whole) for _ in rows]
-    places = [_INDEX(place) for place in range(0, using.at_once, using.register)]
+    bytes_at, name = cgutils.voidptr_t, f"product_of_{'bytes' if in_bytes else 'shorts'}"
+    kind = ir.FunctionType(ir.VoidType(), [bytes_at, _INDEX, bytes_at, _INDEX, bytes_at, bytes_at])
+    function = cgutils.get_or_insert_function(module, kind, name)
+    if function.is_declaration:
+        function.attributes.add("noinline")
+        function.attributes.alignstack = 64  # or a sum that waits on the stack may straddle two lines of the cache
+        function.linkage = "linkonce_odr"
+        _emit(ir.IRBuilder(function.append_basic_block()), using, in_bytes)
+    return function
 
-    def register_at(start: Any, *offsets: Any) -> Any:
-        for offset in offsets:
-            start = builder.gep(start, [offset])
-        return builder.bitcast(start, register.as_pointer())
 
-    def of_strip(step: Any, lane: Any) -> list[Any]:
-        row = builder.mul(step, _INDEX(LANES))
-        return [builder.load(register_at(strip, row, lane, place), align=4) for place in places]
+def _emit(builder: Any, using: Instructions, in_bytes: bool) -> None:
+    left, stride, strip, steps, result, ahead = builder.function.args
+    register, narrow = ir.VectorType(_INT, using.register), in_bytes and using.narrow
+    add, run = using.of_bytes if in_bytes else using.of_shorts, RUN if narrow else 1
 
-    with cgutils.for_range_slice(builder, _INDEX(0), _INDEX(LANES), _INDEX(using.at_once)) as (lane, _):
-        first = of_strip(steps, lane) if in_bytes and using.signed else [register(None)] * len(places)
-        sums = [[cgutils.alloca_once_value(builder, value) for value in first] for _ in rows]
-        with cgutils.for_range(builder, steps) as loop:
+    def at(start: Any, index: Any, size: int, kind: Any = _BYTE) -> Any:
+        return cgutils.pointer_add(builder, start, builder.mul(index, _INDEX(size)), kind.as_pointer())
+
+    def registers(rows: Any, row: Any) -> list[Any]:
+        first = at(at(rows, row, 4 * STRIP), lane, 4, register)
+        return [builder.gep(first, [_INDEX(place)]) for place in range(using.at_once // using.register)]
+
+    def loaded(rows: Any, row: Any) -> list[Any]:
+        return [builder.load(place, align=4) for place in registers(rows, row)]
+
+    with cgutils.for_range_slice(builder, _INDEX(0), _INDEX(STRIP), _INDEX(using.at_once)) as (lane, _):
+        results = [registers(result, _INDEX(row)) for row in range(ROWS)]
+        zeros = [register(None)] * len(results[0])
+        first = loaded(strip, steps) if in_bytes and using.signed else zeros
+        sums = [[cgutils.alloca_once_value(builder, value) for value in first] for _ in results]
+        with cgutils.for_range(builder, builder.udiv(steps, _INDEX(run))) as loop:
             if in_bytes:
-                soon = cgutils.pointer_add(builder, ahead, builder.mul(loop.index, _INDEX(16)), cgutils.voidptr_t)
+                soon = at(ahead, loop.index, 16 * run)
                 call(builder, "llvm.prefetch.p0", ir.VoidType(), soon, _INT(0), _INT(2), _INT(1))
-            shared = of_strip(loop.index, lane)
-            for row, held in zip(rows, sums, strict=True):
-                own = repeated(builder, builder.load(builder.gep(row, [loop.index])), using.register)
-                for right, one in zip(shared, held, strict=True):
-                    builder.store(add(builder, builder.load(one), own, right), one)
-        for result, held in zip(results, sums, strict=True):
-            for place, one in zip(places, held, strict=True):
-                target = register_at(builder.bitcast(result, _INT.as_pointer()), lane, place)
-                builder.store(builder.load(one), target, align=4)
-    return [builder.load(result) for result in results]
+            shared = [loaded(at(strip, loop.index, 4 * STRIP * run), _INDEX(step)) for step in range(run)]
+            for row, held in enumerate(sums):
+                totals = zeros if narrow else [builder.load(one) for one in held]
+                for step, rights in enumerate(shared):
+                    word = at(at(at(left, stride, row), loop.index, 4 * run), _INDEX(step), 4, _INT)
+                    own = repeated(builder, builder.load(word), using.register)
+                    totals = [add(builder, total, own, right) for total, right in zip(totals, rights, strict=True)]
+                for total, one in zip(totals, held, strict=True):
+                    if narrow:
+                        ones = register([0x10001] * using.register)
+                        total = using.of_shorts(builder, builder.load(one), total, ones)
+                    builder.store(total, one)
+        for one, target in zip(chain(*sums), chain(*results), strict=True):
+            value = builder.sitofp(builder.load(one), ir.VectorType(ir.FloatType(), using.register))
+            builder.store(builder.bitcast(value, register), target, align=4)
+    builder.ret_void()

@@ -18,7 +18,7 @@ from pictree._io.cache import Arrays, ArrayStore, key_of
 
 Encoder = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
 
-VERSION = 2  # part of every cache key; raise it with any change to what a network computes
+VERSION = 3  # part of every cache key; raise it with any change to what a network computes
 
 _HEAD = "head/"
 _INT8 = "pictree._features.networks.int8"  # imported only when it is used, as it needs Numba
