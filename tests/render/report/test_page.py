@@ -56,6 +56,21 @@ def test_a_page_keeps_to_its_limit_and_says_how(limit, complete):
     assert page == render(contents, Run(jobs=2), limit)
 
 
+def test_a_later_report_shrinks_only_what_has_changed(monkeypatch, tmp_path):
+    monkeypatch.setenv("PICTREE_CACHE", str(tmp_path / "kept"))
+    contents = planted(1200, thumbnails=[jpeg(seed, (160, 120)) for seed in range(7)])
+    render(contents, Run(jobs=1), 1_800_000)
+    others = Blobs.of(
+        [jpeg(9, (160, 120)) if row == 1100 else own for row, own in enumerate(contents.pictures.thumbnails)]
+    )
+    changed = replace(contents, pictures=replace(contents.pictures, thumbnails=others))
+    entries = set(tmp_path.rglob("*.safetensors"))
+    page = render(changed, Run(jobs=1), 1_800_000)
+    assert len(entries) == 5 and len(set(tmp_path.rglob("*.safetensors")) - entries) == 1
+    monkeypatch.setenv("PICTREE_CACHE", str(tmp_path / "empty"))
+    assert page == render(changed, Run(jobs=1), 1_800_000)
+
+
 def test_overlays_keep_to_their_budget():
     contents, rng = planted(200), np.random.default_rng(0)
     regions = Blobs.of([map_regions(rng.integers(16, size=(40, 300))) for _ in range(200)])

@@ -36,7 +36,7 @@ def render(contents: Contents, run: Run, limit: int | None = None, coordinates: 
     overlays, overlay_note = overlay_chunks(contents, priority, int(_OVERLAY_SHARE * limit))
     taken = len(head) + len(foot) + sum(map(len, overlays)) + len(order) + 10_000  # with the markup
     budget = max(limit - taken, int(_LEAST_THUMBNAIL_SHARE * limit))
-    thumbnails, thumbnail_note = thumbnail_chunks(contents.pictures.thumbnails, priority, budget, run)
+    thumbnails, thumbnail_note = thumbnail_chunks(contents.pictures, priority, budget, run)
     return "".join([head, *_elements([thumbnail_note, overlay_note], thumbnails=thumbnails, overlays=overlays), foot])
 
 
