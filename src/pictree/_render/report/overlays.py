@@ -6,6 +6,7 @@ The first holds each cell's level and how brightly it is lit. The second has a m
 
 import math
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from pictree._render.report.packing import CHUNK, deflated
 _LONGEST_SIDE = 96
 _MOST_MAPS = 255
 _ABSENT = bytes(3)
+_COARSE = (17 * np.rint(np.arange(256) / 17)).astype(np.uint8)  # sixteen steps compress better, and look the same
 
 
 def overlay_chunks(contents: Contents, priority: np.ndarray, budget: int) -> tuple[list[str], str | None]:
@@ -25,56 +27,65 @@ def overlay_chunks(contents: Contents, priority: np.ndarray, budget: int) -> tup
     if not any(len(view.regions.data) for view in (contents.view, contents.attribute_view) if view):
         return [], None
 
-    def stacks(picture: int) -> bytes:
-        heat = list(contents.attributes.heat_of(picture).values()) if contents.attributes else []
-        regions = _regions(contents.tree.regions if contents.tree else None, picture)
-        return regions + _stack((contents.attribute_view or contents.view).regions[picture], [_coarse(h) for h in heat])
+    regions, attributes = contents.tree and contents.tree.regions, contents.attributes
+    layouts = (contents.attribute_view or contents.view).regions
+
+    def stacks(pictures: list[int]) -> dict[int, bytes]:
+        found = _regions(regions, pictures) if regions else {}
+        heat = (list(attributes.heat_of(picture).values()) if attributes else [] for picture in pictures)
+        return {
+            picture: found.get(picture, _ABSENT) + _stack(layouts[picture], [_COARSE[one] for one in own])
+            for picture, own in zip(pictures, heat, strict=True)
+        }
+
+    def chunk(block: slice) -> str:
+        found = stacks((block.start + np.flatnonzero(kept[block])).tolist())
+        return deflated(b"".join(found.get(picture, 2 * _ABSENT) for picture in range(count)[block]))
 
     count = len(priority)
-    sample = priority[:: -(-count // CHUNK)].tolist()
-    cost = len(deflated(b"".join(map(stacks, sample)))) / len(sample)
+    sample = stacks(priority[:: -(-count // CHUNK)].tolist())
     kept = np.zeros(count, dtype=bool)
-    kept[priority[: int(budget / cost)]] = True
-    chunks = [
-        deflated(b"".join(stacks(picture) if kept[picture] else 2 * _ABSENT for picture in range(count)[block]))
-        for block in blocks(count, CHUNK)
-    ]
+    kept[priority[: budget * len(sample) // len(deflated(b"".join(sample.values())))]] = True
+    chunks = list(map(chunk, blocks(count, CHUNK)))
     if kept.all():
         return chunks, None
     return chunks, f"To keep this file small, it holds the regions of {kept.sum():,} of the {count:,} pictures."
 
 
-def _regions(regions: Regions | None, picture: int) -> bytes:
+def _regions(regions: Regions, pictures: list[int]) -> dict[int, bytes]:
     """A patch is lit by its evidence, so that half the light falls on the edge of the region."""
-    if regions is None or not regions.are_known(picture):
-        return _ABSENT
-    levels, evidence = (np.frombuffer(own[picture], np.uint8) for own in (regions.levels, regions.evidence))
-    light = np.where(levels, 255.0, 0.0)
-    if levels.any() and not levels.all():
-        edge = (float(evidence[levels > 0].min()) + float(evidence[levels == 0].max())) / 2
-        light = (127.5 + 127.5 * (evidence - edge) / max(evidence.max() - edge, 1)).clip(0)
-    return _stack(regions.layouts[picture], [levels, _coarse(light)])
+    if not (known := list(filter(regions.are_known, pictures))):
+        return {}
+    levels, evidence = regions.levels.take(known), regions.evidence.take(known).data.astype(np.float32)
 
+    def of_picture(join: np.ufunc, values: np.ndarray) -> np.ndarray:
+        return np.repeat(join.reduceat(values, levels.offsets[:-1]), np.diff(levels.offsets))
 
-def _coarse(values: np.ndarray) -> np.ndarray:
-    """Sixteen steps from 0 to 255, which compress better and look the same."""
-    return (17 * np.rint(values / 17)).astype(np.uint8)
+    inside = levels.data > 0
+    dimmest = of_picture(np.minimum, np.where(inside, evidence, 256))
+    brightest = of_picture(np.maximum, np.where(inside, -1, evidence))
+    edge = (dimmest + brightest) / 2
+    light = (127.5 + 127.5 * (evidence - edge) / (of_picture(np.maximum, evidence) - edge).clip(1)).clip(0, 255)
+    light = _COARSE[np.rint(np.where((dimmest < 256) & (brightest >= 0), light, 255 * inside)).astype(np.uint8)]
+    return {
+        picture: _stack(regions.layouts[picture], [levels.data[start:stop], light[start:stop]])
+        for picture, (start, stop) in zip(known, pairwise(levels.offsets.tolist()), strict=True)
+    }
 
 
 def _stack(layout: bytes, maps: list[np.ndarray]) -> bytes:
     """`maps` have a value for each patch."""
-    cells = _cells(layout)
-    if cells is None or not maps or cells.max() >= len(maps[0]):
+    if not maps or (cells := _cells(layout, len(maps[0]))) is None:
         return _ABSENT
-    shown = np.array(maps[:_MOST_MAPS])[:, cells]
+    shown = np.array(maps[:_MOST_MAPS]).take(cells, axis=1)
     return bytes([*cells.shape, len(shown)]) + shown.tobytes()
 
 
 @lru_cache(maxsize=64)
-def _cells(layout: bytes) -> np.ndarray | None:
+def _cells(layout: bytes, patches: int) -> np.ndarray | None:
     """The patch of each cell."""
     labels = label_map(layout)
-    if labels is None:
+    if labels is None or labels.max() >= patches:
         return None
     shrink = max(1, max(labels.shape) / _LONGEST_SIDE)
     cells = [math.ceil(side / shrink) for side in labels.shape]
