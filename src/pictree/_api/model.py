@@ -15,7 +15,8 @@ from pictree._app import add, edit, name, refit, relink, storing, sync
 from pictree._app.attributes import attributes_planner
 from pictree._app.audit import Cleaning, audit_table, clean, current_audit, mark_from
 from pictree._app.evaluate import evaluate
-from pictree._app.label_names import Names, labelling
+from pictree._app.label_names import Names
+from pictree._app.label_sources import LabelSource, label_from
 from pictree._app.look import looked
 from pictree._app.refresh import refreshed
 from pictree._app.sources import Embeddings, FeatureChoice, Images, Source, Words
@@ -211,9 +212,9 @@ class Model(Queries):
         A picture that fits none gets a low `label_probability`, and labels given before or after improve the result.
         """
         named = (files,) if isinstance(files, str) else tuple(files)
-        change = labelling(names, table, file_column, label_column, folder_words, unsorted, text, node, named)
+        source = LabelSource(table, names, file_column, label_column, folder_words, unsorted, text, node, named)
         with self._options.run(cluster=False) as run:
-            return self._become(change(self._contents, run))
+            return self._become(label_from(self._contents, source, run))
 
     def audit(
         self,

@@ -134,20 +134,15 @@ def _unpack(table: Table, file_column: str | None, words_column: str | None) -> 
 def _vectors(embeddings: Any, names: list[str] | None, file_column: str | None) -> Vectors:
     """From an array with a row for each of `names`, or a table or a mapping that has names of its own."""
     try:
+        table = table_of_frame(embeddings) if is_frame(embeddings) else None
         if isinstance(embeddings, Mapping):
             table = table_of_mapping({name: np.asarray(vector) for name, vector in embeddings.items()})
-        elif is_frame(embeddings):
-            table = table_of_frame(embeddings)
-        else:
-            table = None
         if table and (not table.header or not all(key_of(title).isdecimal() for title in table.header)):
             return read_vector_table(table, "the embeddings", Progress(), file_column)
         values = np.asarray(embeddings)
         if values.dtype.kind == "O":  # a column of a data frame, with a vector in each cell
             values = np.stack(values.tolist())
-        if values.dtype.kind not in "fiub" or values.ndim < 2:
-            raise PictreeError(f"give numbers with a row per picture, not {values.dtype} of shape {values.shape}.")
-        return shaped(names or _numbered(len(values)), values, None)
+        return shaped(names or _numbered(len(np.atleast_1d(values))), values, None)
     except (ValueError, TypeError) as error:
         raise PictreeError(f"Cannot use the embeddings: {error}") from None
 

@@ -1,16 +1,14 @@
 """`label --names`: classes of which the user gives only the names."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from pictree._analysis.labels.given import given_labels, named_classes
 from pictree._analysis.words.score import embed_texts
 from pictree._analysis.words.seeing import semantics_of
 from pictree._app.label import spellings, with_labels
-from pictree._app.label_sources import LabelSource, label_from
 from pictree._app.look import looked
 from pictree._app.name import name
 from pictree._core.checks import PathLike, counted
@@ -21,18 +19,7 @@ from pictree._records.contents import Contents, tree_of
 from pictree._records.edits import Edit
 
 Names = PathLike | Sequence[str]  # a file of names, names with commas between, or a list
-_UNSET = [field.default for field in fields(LabelSource)]
 _FILE_ENDINGS = (".txt", ".names", ".yaml", ".yml", ".csv")
-
-
-def labelling(names: Names | None, *options: Any) -> Callable[[Contents, Run], Contents]:
-    """What `label` does with these `names`, or else with the `options` of a `LabelSource`."""
-    if names is None:
-        source = LabelSource(*options)
-        return lambda contents, run: label_from(contents, source, run)
-    if any(type(option) is not type(unset) or option != unset for option, unset in zip(options, _UNSET, strict=True)):
-        raise PictreeError("--names goes alone. Give labels with another `pictree label`, before it or after.")
-    return lambda contents, run: label_by_names(contents, names, run)
 
 
 def label_by_names(contents: Contents, names: Names, run: Run) -> Contents:

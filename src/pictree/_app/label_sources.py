@@ -1,21 +1,21 @@
-"""Where labels come from: a table, the names of folders, a node or single files."""
+"""Where labels come from: a table, the names of classes or of folders, a node or single files."""
 
-import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pictree._app.label import label, label_node
-from pictree._core.checks import as_path, counted
+from pictree._app.label_names import Names, label_by_names
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._core.run import Run
 from pictree._core.text import fold
 from pictree._io.datasets.folders import class_folders
-from pictree._io.matching import a_few, check_some_match, match_names, matcher
+from pictree._io.matching import Matcher, a_few
 from pictree._io.pictures.discover import Found
 from pictree._io.words import labels as tables
-from pictree._io.words.listing import listing_name
+from pictree._io.words.listing import listing_folder, listing_name
 from pictree._io.words.text import joined_classes
 from pictree._records.contents import Contents
 from pictree._records.pictures import Pictures
@@ -23,19 +23,23 @@ from pictree._records.pictures import Pictures
 
 @dataclass(frozen=True)
 class LabelSource:
-    """One of `table`, `folder_words`, or `text` for a `node` or for some `files`."""
+    """One of `table`, `names`, `folder_words`, or `text` for a `node` or for some `files`."""
 
     table: Any = None  # a path, a data frame, or a mapping from files to labels
+    names: Names | None = None
     file_column: str | None = None
     label_column: str | None = None
     folder_words: bool = False
     unsorted: str | None = None  # the name of a folder that is no class
     text: str | None = None
     node: int | None = None
-    files: tuple[str, ...] = ()
+    files: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        if sum([self.table is not None, self.folder_words, self.node is not None, bool(self.files)]) != 1:
+        others = sum([self.table is not None, self.folder_words, self.node is not None, bool(self.files)])
+        if self.names is not None and (others or self.file_column or self.label_column):
+            raise PictreeError("--names goes alone. Give labels with another `pictree label`, before it or after.")
+        if self.names is None and others != 1:
             raise PictreeError("Give one source of labels: a TABLE, --names, --folder-words, --node ID or --file FILE.")
         if isinstance(self.text, str) != (self.node is not None or bool(self.files)):
             raise PictreeError("--node and --file each go with --as LABEL.")
@@ -44,6 +48,8 @@ class LabelSource:
 
 
 def label_from(contents: Contents, source: LabelSource, run: Run) -> Contents:
+    if source.names is not None:
+        return label_by_names(contents, source.names, run)
     if source.node is not None:
         return label_node(contents, source.node, source.text or "")
     pictures = contents.visible().pictures
@@ -69,8 +75,8 @@ def _from_folders(pictures: Pictures, unsorted: str | None) -> dict[int, str]:
     return labels
 
 
-def _from_files(pictures: Pictures, files: tuple[str, ...], text: str) -> dict[int, str]:
-    matches = match_names(files, _as_found(pictures), Path.cwd())
+def _from_files(pictures: Pictures, files: Sequence[str], text: str) -> dict[int, str]:
+    matches = _matcher(pictures, Path.cwd()).match(files)
     if unknown := matches.missing + matches.ambiguous:
         raise PictreeError(f"No single picture of the model is called {a_few(unknown)}. `pictree export` lists them.")
     return dict.fromkeys(matches.picture.values(), text)
@@ -85,11 +91,11 @@ def read_sheet(
     option: str = "--label-column",
 ) -> dict[int, str]:
     """The one label, or mark, that a table has for each of some rows. `option` is what messages call `column`."""
-    found, base = _as_found(pictures), _folder_of(table)
-    pairs = tables.read_labels(table, file_column, column, option, matcher(found, base))
+    matcher = _matcher(pictures, listing_folder(table))
+    pairs = tables.read_labels(table, file_column, column, option, matcher)
     if not pairs:
         raise PictreeError(f"No picture has a {column or 'label'} in {listing_name(table)}. Fill in that column.")
-    return _by_row(pairs, _matched(pairs, found, table, run), table, "labels")
+    return _by_row(pairs, _matched(pairs, matcher, table, run), table, "labels")
 
 
 def read_predictions(
@@ -101,19 +107,19 @@ def read_predictions(
     run: Run,
 ) -> tuple[dict[int, str], dict[int, str]]:
     """A classifier's prediction for each of some rows, and their true labels as far as the table has them."""
-    found, base = _as_found(pictures), _folder_of(table)
-    predicted, true = tables.read_predictions(table, file_column, prediction_column, label_column, matcher(found, base))
+    matcher = _matcher(pictures, listing_folder(table))
+    predicted, true = tables.read_predictions(table, file_column, prediction_column, label_column, matcher)
     if not predicted:
         raise PictreeError(f"No picture has a prediction in {listing_name(table)}.")
-    rows = _matched([*predicted, *true], found, table, run)
+    rows = _matched([*predicted, *true], matcher, table, run)
     return _by_row(predicted, rows, table, "predictions"), _by_row(true, rows, table, "labels")
 
 
-def _matched(pairs: tables.Pairs, found: list[Found], table: Any, run: Run) -> dict[str, int]:
-    matches, title = match_names((name for name, _ in pairs), found, _folder_of(table)), listing_name(table)
-    check_some_match(matches, found, title)
-    if unknown := matches.missing + matches.ambiguous:
-        run.progress.warn(f"No single picture matches {counted(len(unknown), 'name')} in {title}: {a_few(unknown)}.")
+def _matched(pairs: tables.Pairs, matcher: Matcher, table: Any, run: Run) -> dict[str, int]:
+    matches = matcher.match(name for name, _ in pairs)
+    matches.require_some(matcher.found, listing_name(table))
+    for line in matches.faults(listing_name(table)):
+        run.progress.warn(line)
     return matches.picture
 
 
@@ -126,11 +132,7 @@ def _by_row(pairs: tables.Pairs, rows: dict[str, int], table: Any, noun: str) ->
     return texts
 
 
-def _folder_of(table: Any) -> Path | None:
-    return as_path(table).parent if isinstance(table, str | os.PathLike) else None
-
-
-def _as_found(pictures: Pictures) -> list[Found]:
+def _matcher(pictures: Pictures, base: Path | None) -> Matcher:
     folders = [*map(Path, pictures.folders), Path()]  # the last is for rows of embeddings, which have no folder
     places = zip(pictures.files, pictures.folder.tolist(), pictures.relative, strict=True)
-    return [Found(file, folders[folder], relative) for file, folder, relative in places]
+    return Matcher([Found(file, folders[folder], relative) for file, folder, relative in places], base)

@@ -9,13 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
+from pictree._core.checks import counted
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._core.text import clean
 from pictree._io.encoding import readable_name
 from pictree._io.pictures.discover import Found
 from pictree._io.pictures.files import file_exists
-from pictree._io.pictures.formats import PICTURE_SUFFIXES, suffix_of
+from pictree._io.pictures.formats import PICTURE_SUFFIXES, stem_of, suffix_of
 
 _Parts = tuple[str, ...]
 _SEVERAL = -1
@@ -30,57 +31,142 @@ class Matches:
     missing: list[str]  # names that fit no picture
     ambiguous: list[str]  # names that fit several pictures, or that fit a picture no better than another name does
 
+    def faults(self, title: str, partial: bool = False) -> list[str]:
+        """Warnings about the list called `title`. Where the pictures are only some, other names are no fault."""
+        lines = []
+        if self.missing and not partial:
+            counts = counted(len(self.missing), "name matches", "names match")
+            lines.append(f"In {title}, {counts} no picture: {a_few(self.missing)}.")
+        if self.ambiguous:
+            counts = counted(len(self.ambiguous), "name is", "names are")
+            lines.append(f"In {title}, {counts} ambiguous without folder or extension: {a_few(self.ambiguous)}.")
+        return lines
+
+    def require_some(self, found: Sequence[Found], title: str) -> None:
+        if self.picture:
+            return
+        if self.ambiguous:
+            cause = f"These are ambiguous without their folders: {a_few(self.ambiguous)}."
+        else:
+            cause = f"It has {a_few(self.missing)}; the pictures are {a_few([picture.file for picture in found])}."
+        raise PictreeError(
+            f"No name in {title} matches a picture.\n{cause} If another column names them, use --file-column."
+        )
+
 
 def match_names(names: Iterable[str], found: Sequence[Found], base: Path | None = None) -> Matches:
-    """Match by relative path, then by the longest unambiguous end of the path: at the least, base name or stem.
+    return Matcher(found, base).match(names)
+
+
+class Matcher:
+    """Matches by relative path, then by the longest unambiguous end of the path: at the least, base name or stem.
 
     Letter case, Unicode normal form and the kind of slash or space count only where they tell two pictures apart.
     `base` is the folder of the list itself, which names may also be relative to.
     """
-    index = _Index(found, base)
-    matches = Matches({}, [], [])
-    doubtful: dict[int, list[tuple[str, int]]] = defaultdict(list)
-    for name in dict.fromkeys(names):
-        picture, closeness = index.find(name)
-        if picture is None:
-            matches.missing.append(name)
-        elif picture == _SEVERAL:
-            matches.ambiguous.append(name)
-        elif closeness is None:
-            matches.picture[name] = picture
-        else:
-            doubtful[picture].append((name, closeness))
-    # A name with another folder or extension counts only if no other name has as good a claim to the picture.
-    taken = set(matches.picture.values())
-    for picture, claims in doubtful.items():
-        best = max(closeness for _, closeness in claims)
-        rivals = {_parts(name) for name, closeness in claims if closeness == best}
-        for name, closeness in claims:
-            if picture in taken or closeness < best:
+
+    def __init__(self, found: Sequence[Found], base: Path | None = None) -> None:
+        self.found = found
+        self._base = readable_name(str(base.resolve())) if base else ""
+        self._exact = {picture.file: index for index, picture in enumerate(found)}
+        self._ends: dict[tuple[Callable[[str], str], int], dict[_Parts, int]] = {}
+
+    def count(self, names: Iterable[str]) -> int:
+        """How many different pictures the names stand for."""
+        return len({self._find(name)[0] for name in set(names)} - {None, _SEVERAL})
+
+    def match(self, names: Iterable[str]) -> Matches:
+        matches = Matches({}, [], [])
+        doubtful: dict[int, list[tuple[str, int]]] = defaultdict(list)
+        for name in dict.fromkeys(names):
+            picture, closeness = self._find(name)
+            if picture is None:
                 matches.missing.append(name)
-            elif len(rivals) > 1:
+            elif picture == _SEVERAL:
                 matches.ambiguous.append(name)
-            else:
+            elif closeness is None:
                 matches.picture[name] = picture
-    return matches
+            else:
+                doubtful[picture].append((name, closeness))
+        # A name with another folder or extension counts only if no other name has as good a claim to the picture.
+        taken = set(matches.picture.values())
+        for picture, claims in doubtful.items():
+            best = max(closeness for _, closeness in claims)
+            rivals = {_parts(name) for name, closeness in claims if closeness == best}
+            for name, closeness in claims:
+                if picture in taken or closeness < best:
+                    matches.missing.append(name)
+                elif len(rivals) > 1:
+                    matches.ambiguous.append(name)
+                else:
+                    matches.picture[name] = picture
+        return matches
 
+    @cached_property
+    def _folded(self) -> dict[_Parts, int]:
+        return _table(_parts(picture.file) for picture in self.found)
 
-def matcher(found: Sequence[Found], base: Path | None = None) -> Callable[[list[str]], int]:
-    """A function that counts the pictures which some names stand for."""
-    index = _Index(found, base)
-    return lambda names: len({index.find(name)[0] for name in set(names)} - {None, _SEVERAL})
+    @cached_property
+    def _cased(self) -> dict[_Parts, int]:
+        return _table(_cased(picture.file) for picture in self.found)
 
+    @cached_property
+    def _folders(self) -> dict[Path, _Parts]:
+        return {folder: _parts(readable_name(str(folder))) for folder in {picture.folder for picture in self.found}}
 
-def check_some_match(matches: Matches, found: Sequence[Found], title: str) -> None:
-    if matches.picture:
-        return
-    if matches.ambiguous:
-        cause = f"These are ambiguous without their folders: {a_few(matches.ambiguous)}."
-    else:
-        cause = f"It has {a_few(matches.missing)}; the pictures are {a_few([picture.file for picture in found])}."
-    raise PictreeError(
-        f"No name in {title} matches a picture.\n{cause} If another column names them, use --file-column."
-    )
+    @cached_property
+    def _paths(self) -> list[_Parts]:
+        return [self._folders[picture.folder] + _parts(readable_name(picture.relative)) for picture in self.found]
+
+    @cached_property
+    def _absolute(self) -> dict[_Parts, int]:
+        return _table(self._paths)
+
+    def _find(self, name: str, as_written: bool = True) -> tuple[int | None, int | None]:
+        """The picture, and for a name that partly disagrees with its path, how much of it agrees."""
+        if name in self._exact:
+            return self._exact[name], None
+        parts = _parts(name)
+        if not parts or "\0" in name:
+            return None, None
+        if parts in self._folded:
+            picture = self._folded[parts]
+            return self._cased.get(_cased(name), _SEVERAL) if picture == _SEVERAL else picture, None
+        if self._base and (beside := self._absolute.get(_parts(f"{self._base}/{name}"))) is not None:
+            return beside, None
+        bare = _stem(parts[-1]) == parts[-1]
+        spellings = [_whole, _stem if bare or as_written else _underscored]
+        if _NUMBER.fullmatch(_stem(parts[-1])):
+            spellings += [_number, _last_number] if bare else [_number]
+        for spelling in spellings:
+            wanted = (*parts[:-1], spelling(parts[-1]))
+            ending = self._by_end(wanted, spelling)
+            if ending is None:
+                continue
+            if ending == _SEVERAL:
+                return ending, None
+            pairs = zip(reversed(wanted[:-1]), reversed(self._paths[ending][:-1]), strict=False)
+            agreeing = next((count for count, (ours, theirs) in enumerate(pairs) if ours != theirs), len(wanted) - 1)
+            if agreeing == len(wanted) - 1 and (spelling is _whole or (bare and spelling is not _last_number)):
+                return ending, None
+            # The name of another file that is there, such as a damaged picture, is not a misspelling of this one.
+            if file_exists(self.found[ending].folder.joinpath(*_cased(name))):
+                return None, None
+            return ending, 2 * agreeing + (spelling is _whole)
+        plain = _WEB_TRIMMINGS.sub("", unquote(name)) if as_written else name
+        return self._find(plain.replace("://", "/"), as_written=False) if plain != name else (None, None)
+
+    def _by_end(self, wanted: _Parts, spelling: Callable[[str], str]) -> int | None:
+        """Take in one more folder at a time until a single picture is left."""
+        for depth in range(1, len(wanted) + 1):
+            if (spelling, depth) not in self._ends:
+                self._ends[spelling, depth] = _table((*path[-depth:-1], spelling(path[-1])) for path in self._paths)
+            picture = self._ends[spelling, depth].get(wanted[-depth:])
+            if picture is None:
+                return None if depth == 1 else _SEVERAL
+            if picture != _SEVERAL:
+                return picture
+        return _SEVERAL
 
 
 def a_few(names: Sequence[str], most: int = 3) -> str:
@@ -112,8 +198,7 @@ def _whole(name: str) -> str:
 
 
 def _stem(name: str) -> str:
-    suffix = suffix_of(name)
-    return name[: -len(suffix)] if suffix in PICTURE_SUFFIXES else name
+    return stem_of(name) if suffix_of(name) in PICTURE_SUFFIXES else name
 
 
 def _underscored(name: str) -> str:
@@ -137,79 +222,3 @@ def _table(keys: Iterable[_Parts]) -> dict[_Parts, int]:
     for picture, key in enumerate(keys):
         table[key] = _SEVERAL if key in table else picture
     return table
-
-
-class _Index:
-    """Look-up tables over the pictures, each built when a name first needs it."""
-
-    def __init__(self, found: Sequence[Found], base: Path | None) -> None:
-        self.found = found
-        self.base = readable_name(str(base.resolve())) if base else ""
-        self.exact = {picture.file: index for index, picture in enumerate(found)}
-        self.ends: dict[tuple[Callable[[str], str], int], dict[_Parts, int]] = {}
-
-    @cached_property
-    def folded(self) -> dict[_Parts, int]:
-        return _table(_parts(picture.file) for picture in self.found)
-
-    @cached_property
-    def cased(self) -> dict[_Parts, int]:
-        return _table(_cased(picture.file) for picture in self.found)
-
-    @cached_property
-    def folders(self) -> dict[Path, _Parts]:
-        return {folder: _parts(readable_name(str(folder))) for folder in {picture.folder for picture in self.found}}
-
-    @cached_property
-    def paths(self) -> list[_Parts]:
-        return [self.folders[picture.folder] + _parts(readable_name(picture.relative)) for picture in self.found]
-
-    @cached_property
-    def absolute(self) -> dict[_Parts, int]:
-        return _table(self.paths)
-
-    def find(self, name: str, as_written: bool = True) -> tuple[int | None, int | None]:
-        """The picture, and for a name that partly disagrees with its path, how much of it agrees."""
-        if name in self.exact:
-            return self.exact[name], None
-        parts = _parts(name)
-        if not parts or "\0" in name:
-            return None, None
-        if parts in self.folded:
-            picture = self.folded[parts]
-            return self.cased.get(_cased(name), _SEVERAL) if picture == _SEVERAL else picture, None
-        if self.base and (beside := self.absolute.get(_parts(f"{self.base}/{name}"))) is not None:
-            return beside, None
-        bare = _stem(parts[-1]) == parts[-1]
-        spellings = [_whole, _stem if bare or as_written else _underscored]
-        if _NUMBER.fullmatch(_stem(parts[-1])):
-            spellings += [_number, _last_number] if bare else [_number]
-        for spelling in spellings:
-            wanted = (*parts[:-1], spelling(parts[-1]))
-            ending = self._by_end(wanted, spelling)
-            if ending is None:
-                continue
-            if ending == _SEVERAL:
-                return ending, None
-            pairs = zip(reversed(wanted[:-1]), reversed(self.paths[ending][:-1]), strict=False)
-            agreeing = next((count for count, (ours, theirs) in enumerate(pairs) if ours != theirs), len(wanted) - 1)
-            if agreeing == len(wanted) - 1 and (spelling is _whole or (bare and spelling is not _last_number)):
-                return ending, None
-            # The name of another file that is there, such as a damaged picture, is not a misspelling of this one.
-            if file_exists(self.found[ending].folder.joinpath(*_cased(name))):
-                return None, None
-            return ending, 2 * agreeing + (spelling is _whole)
-        plain = _WEB_TRIMMINGS.sub("", unquote(name)) if as_written else name
-        return self.find(plain.replace("://", "/"), as_written=False) if plain != name else (None, None)
-
-    def _by_end(self, wanted: _Parts, spelling: Callable[[str], str]) -> int | None:
-        """Take in one more folder at a time until a single picture is left."""
-        for depth in range(1, len(wanted) + 1):
-            if (spelling, depth) not in self.ends:
-                self.ends[spelling, depth] = _table((*path[-depth:-1], spelling(path[-1])) for path in self.paths)
-            picture = self.ends[spelling, depth].get(wanted[-depth:])
-            if picture is None:
-                return None if depth == 1 else _SEVERAL
-            if picture != _SEVERAL:
-                return picture
-        return _SEVERAL

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pictree._io.datasets.folders import read_folders
+from pictree._io.datasets.folders import read_folders, split_of
 from tests.io.inputs.made import quick
 
 
@@ -46,4 +46,4 @@ def test_any_folders_mean_the_same_in_any_order_and_give_only_their_own_names(pa
     found = read_folders(files)
     assert found == read_folders(files[::-1])[::-1]
     for path, own in zip(paths, found, strict=True):
-        assert set(own.words) <= set(path) and bool(own.split) == (own.split_at >= 0)
+        assert set(own.words) <= set(path) and (not own.split or any(map(split_of, path)))

@@ -2,6 +2,9 @@ from pathlib import Path
 
 import numpy as np
 
+from pictree._core.run import Run
+from pictree._io.pictures.discover import discover
+from pictree._io.words.gather import WordChoice, gather
 from tests.io.inputs.made import Heard, encoded, gathered, lay_out, packet, scene
 
 
@@ -73,3 +76,11 @@ def test_words_from_python(tmp_path):
         "c.jpg": [],
         "d.jpg": ["2006"],
     }
+
+
+def test_the_few_pictures_with_words_are_found_among_many_bare_ones(tmp_path):
+    tagged = {n: encoded(scene(), "JPEG", xmp=packet([f"w{n}"])) for n in (0, 255, 256, 599)}
+    bare = encoded(scene(), "JPEG")
+    files = {f"{n:03}.jpg": tagged.get(n, bare) for n in range(600)}
+    words = gather(discover(lay_out(tmp_path, files)), WordChoice(), Run(jobs=3)).words
+    assert words == [[f"w{n}"] if n in tagged else [] for n in range(600)]

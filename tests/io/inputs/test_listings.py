@@ -20,7 +20,7 @@ CLEAN = "file,tags\na.jpg,New York;café\nb.jpg,dog\n"
 
 def parse_listing(content):
     table = read_table(content.encode() if isinstance(content, str) else content, as_records)
-    return [entry[:2] for entry in read_entries(table).entries]
+    return [entry[:2] for entry in read_entries(table)]
 
 
 @pytest.fixture

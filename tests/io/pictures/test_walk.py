@@ -102,6 +102,7 @@ def test_cloud_placeholders_are_counted_and_never_opened(tmp_path, opened, monke
     assert sorted(path.name for path in seen.in_cloud) == ["b.jpg", "bare", "c.zip", "d.heic"]
     assert seen.remark == "Passed over 4 files stored only in the cloud."
     assert files.list_files(tmp_path, (".xmp",)) == [] and not files.file_exists(tmp_path / "b.jpg")
+    assert files.head_of(str(tmp_path / "b.jpg"), 4) == b"" != files.head_of(str(tmp_path / "a.jpg"), 4)
     for location in ("b.jpg", "c.zip/1.png"):
         with pytest.raises(files.Unreadable, match="only in the cloud"):
             files.read_file(tmp_path / location)

@@ -127,9 +127,9 @@ def test_the_user_chooses_the_columns(words_of, columns):
 )
 def test_spaces_join_tags_only_where_the_column_shows_it(title, cells, first):
     text = f"file,{title}\n" + "".join(f"{row},{cell}\n" for row, cell in enumerate(cells))
-    listing = read_entries(read_table(text.encode()))
-    assert listing.entries[0].words == first
-    assert bool(listing.remarks) == (len(first) > 1)
+    remarks = []
+    assert read_entries(read_table(text.encode()), say=remarks.append)[0].words == first
+    assert bool(remarks) == (len(first) > 1)
 
 
 def test_a_label_is_a_whole_cell(tmp_path):
@@ -155,4 +155,4 @@ def test_a_damaged_binary_table_is_read_or_refused(sample, changes):
     for at, value in changes:
         data[at % len(data)] = value
     with suppress(PictreeError):
-        assert all(isinstance(entry.name, str) for entry in read_entries(read_table(bytes(data))).entries)
+        assert all(isinstance(entry.name, str) for entry in read_entries(read_table(bytes(data))))

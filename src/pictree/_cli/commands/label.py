@@ -31,10 +31,10 @@ def label(
 ) -> None:
     """Take labels for some pictures, or only the names of the classes, and label all the rest."""
     from pictree._app.label import progress_of
-    from pictree._app.label_names import labelling
+    from pictree._app.label_sources import LabelSource, label_from
 
-    change = labelling(names, table, file_column, label_column, folder_words, unsorted, text, node, tuple(files or ()))
-    run.progress.say(progress_of(changed(model, lambda old: change(old, run), run).visible()))
+    source = LabelSource(table, names, file_column, label_column, folder_words, unsorted, text, node, files or ())
+    run.progress.say(progress_of(changed(model, lambda old: label_from(old, source, run), run).visible()))
 
 
 def evaluate(

@@ -34,7 +34,6 @@ class Folders(NamedTuple):
     """What the folders above one picture say of it."""
 
     split: str
-    split_at: int  # which part of its name gave the split, or -1
     words: tuple[str, ...]  # the folders that tell pictures apart, outermost first
 
     @property
@@ -72,9 +71,9 @@ def read_folders(files: Sequence[str]) -> list[Folders]:
         telling = (name for depth, name in enumerate(path) if depth != at and path[: depth + 1] not in containers)
         words = tuple(filter(None, (clean(name) for name in telling if not is_archive(name))))
         if at < 0:
-            return Folders("", at, words)
+            return Folders("", words)
         plain = path[at].partition(".")[0].lower()
-        return Folders(plain if plain in _PLAIN else split_of(path[at]) or "", at, words)
+        return Folders(plain if plain in _PLAIN else split_of(path[at]) or "", words)
 
     meanings = {parent: meaning(path) for parent, path in paths.items()}
     return [meanings[parent] for parent in parents]

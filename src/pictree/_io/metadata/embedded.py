@@ -26,14 +26,15 @@ _TIMES = {
 }
 _MORE_XMP = b"http://ns.adobe.com/xmp/extension/\0"  # then 40 bytes that say which part follows
 _PLAIN_SEGMENTS = {bytes([0xFF, kind]) for kind in (0xC0, 0xC2, 0xC4, 0xDB, 0xDD, 0xE0, 0xFE)}  # tables, JFIF, comment
-_BARE_HEAD = 2048  # bytes
+BARE_HEAD = 2048  # bytes, within which the pixels of a JPEG without metadata begin
 
 
 def read_embedded(file: BinaryIO, complain: Callable[[str], None]) -> tuple[Metadata, bytes]:
     """All sources added up, and the XMP packet as it is stored. A damaged source is passed to `complain`."""
-    metadata = Metadata()
-    if _is_bare_jpeg(file):
+    metadata, head = Metadata(), file.read(BARE_HEAD)
+    if is_bare_jpeg(head):
         return metadata, b""
+    file.seek(0)
     with open_picture(file) as image:
         if image.format == "PNG":
             try:
@@ -52,10 +53,9 @@ def read_embedded(file: BinaryIO, complain: Callable[[str], None]) -> tuple[Meta
         return metadata, _packet(image)
 
 
-def _is_bare_jpeg(file: BinaryIO) -> bool:
+def is_bare_jpeg(head: bytes) -> bool:
     """Whether only plain segments come before the pixels, as in most data sets. Pillow takes far longer to tell."""
-    head, at = file.read(_BARE_HEAD), 2
-    file.seek(0)
+    at = 2
     while head[at : at + 2] in _PLAIN_SEGMENTS:
         at += 2 + int.from_bytes(head[at + 2 : at + 4])
     return head.startswith(b"\xff\xd8") and head[at : at + 2] == b"\xff\xda"

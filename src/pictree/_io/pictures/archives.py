@@ -18,8 +18,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from pictree._core.errors import PictreeError
 from pictree._io.limits import MAX_ARCHIVE_MEMBERS, MAX_COMPRESSED_TAR_BYTES, expansion_limit, in_units
+from pictree._io.pictures.formats import Unreadable
 from pictree._io.pictures.zip_names import named_members
 
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZ": bz2, b"\xfd7": lzma}
@@ -35,10 +35,6 @@ _DAMAGE = (
 _DAMAGED = "damaged or truncated archive"
 _ENCRYPTED = 0x1  # a flag of a zip member
 _opening = threading.Lock()
-
-
-class ArchiveError(PictreeError):
-    """The message is the reason alone, without the archive's name."""
 
 
 class Archive:
@@ -61,7 +57,7 @@ class Archive:
             self._index((one.name if one.isfile() else "", one.size, one) for one in self._reader)
             self._file.seek(self._reader.offset)
             if any(self._file.read(tarfile.BLOCKSIZE)):  # tarfile takes a damaged header for the end
-                raise ArchiveError(_DAMAGED)
+                raise Unreadable(_DAMAGED)
 
     def __del__(self) -> None:
         with suppress(AttributeError):
@@ -89,14 +85,14 @@ class Archive:
                     data = (self._reader.extractfile(info) or io.BytesIO()).read()
                 yield io.BytesIO(data)
             elif info.flag_bits & _ENCRYPTED:
-                raise ArchiveError("locked with a password")
+                raise Unreadable("locked with a password")
             elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others expand unchecked
-                raise ArchiveError("compressed by a method other than zip's usual one")
+                raise Unreadable("compressed by a method other than zip's usual one")
             else:
                 with self._reader.open(info) as file:
                     yield file
         except _DAMAGE:
-            raise ArchiveError("damaged inside its archive") from None
+            raise Unreadable("damaged inside its archive") from None
 
     def _index(self, members: Iterable[tuple[str, int, object]]) -> None:
         total = 0
@@ -104,7 +100,7 @@ class Archive:
             total += size
             self._check_size(total)
             if count > MAX_ARCHIVE_MEMBERS:
-                raise ArchiveError(f"has more than the limit of {MAX_ARCHIVE_MEMBERS:,} members")
+                raise Unreadable(f"has more than the limit of {MAX_ARCHIVE_MEMBERS:,} members")
             if member := _harmless(name):
                 folder, _, name = member.rpartition("/")
                 self.folders.setdefault(folder, {})[name] = size
@@ -124,7 +120,7 @@ class Archive:
 
     def _check_size(self, expanded: int) -> None:
         if expanded > self._limit:
-            raise ArchiveError(f"unpacks to more than its limit of {in_units(self._limit)}")
+            raise Unreadable(f"unpacks to more than its limit of {in_units(self._limit)}")
 
 
 def open_archive(path: Path, status: os.stat_result) -> Archive:
@@ -133,18 +129,18 @@ def open_archive(path: Path, status: os.stat_result) -> Archive:
     with _opening:
         archive = recent(path, status.st_size, status.st_mtime_ns)
     if isinstance(archive, str):
-        raise ArchiveError(archive)
+        raise Unreadable(archive)
     return archive
 
 
 def _open(path: Path, size: int, modified: int) -> Archive | str:
     try:
         return Archive(path, size)
-    except ArchiveError as error:
+    except Unreadable as error:
         return str(error)
     except (*_DAMAGE, OSError, ValueError, OverflowError, MemoryError, RecursionError) as error:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # no fault of the file's bytes
-            raise ArchiveError(os.strerror(error.errno).lower()) from error
+            raise Unreadable(os.strerror(error.errno).lower()) from error
         return _DAMAGED
 
 

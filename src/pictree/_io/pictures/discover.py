@@ -103,9 +103,8 @@ def _without_companions(walk: Walk) -> tuple[list[Found], list[Path]]:
         found[twins[raw]].raws += (found[raw].path,)
     walk.passed_over.update(mask.kind for mask in masks.values())
     apart = twins.keys() | masks.keys()
-    return [picture for index, picture in enumerate(found) if index not in apart], [
-        found[index].path for index in apart
-    ]
+    kept = [picture for index, picture in enumerate(found) if index not in apart]
+    return kept, [found[index].path for index in apart]
 
 
 def _plural(kind: str) -> str:

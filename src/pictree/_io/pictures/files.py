@@ -12,21 +12,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from pictree._core.errors import PictreeError
 from pictree._io.limits import MAX_PICTURE_BYTES, in_units
-from pictree._io.pictures.archives import Archive, ArchiveError, open_archive
-from pictree._io.pictures.formats import is_archive
+from pictree._io.pictures.archives import Archive, open_archive
+from pictree._io.pictures.formats import Unreadable, is_archive
 
 _WINDOWS_NOT_HERE = 0x1000 | 0x40000 | 0x400000  # offline, recall on open, recall on data access
 _MACOS_DATALESS = 0x40000000
-
-
-class Unreadable(PictreeError):
-    """A file that has to be skipped. The message is the reason alone, without the file's name."""
-
-    @property
-    def reason(self) -> str:
-        return str(self)
 
 
 @contextmanager
@@ -51,8 +42,6 @@ def open_file(location: Path, limit: int = MAX_PICTURE_BYTES) -> Iterator[Binary
         _check_size(status.st_size, limit)
         with location.open("rb") as file:
             yield file
-    except ArchiveError as error:
-        raise Unreadable(str(error)) from None
     except OSError as error:
         broken = error.errno in (errno.ENOENT, errno.ELOOP) and os.path.islink(location)  # noqa: PTH114 - never raises
         raise Unreadable("broken link" if broken else (error.strerror or "cannot be read").lower()) from None
@@ -61,6 +50,17 @@ def open_file(location: Path, limit: int = MAX_PICTURE_BYTES) -> Iterator[Binary
 def read_file(location: Path, limit: int = MAX_PICTURE_BYTES) -> bytes:
     with open_file(location, limit) as file:
         return file.read()
+
+
+def head_of(path: str, count: int) -> bytes:
+    """The first bytes of a plain file, in a fraction of the time that `open_file` takes. Nothing for any other."""
+    try:
+        if _is_plain(os.stat(path)):  # noqa: PTH116
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+                return file.read(count)
+    except OSError:
+        pass
+    return b""
 
 
 def list_files(folder: Path, endings: tuple[str, ...] = ("",)) -> list[str]:
@@ -72,7 +72,7 @@ def list_files(folder: Path, endings: tuple[str, ...] = ("",)) -> list[str]:
             return sorted(name for name in names if name.lower().endswith(endings))
         with os.scandir(folder) as entries:
             return sorted(entry.name for entry in entries if entry.name.lower().endswith(endings) and _is_here(entry))
-    except (OSError, ArchiveError):
+    except (OSError, Unreadable):
         return []
 
 
@@ -83,7 +83,7 @@ def list_folders(folder: Path) -> list[str]:
             return sorted(inside[0].subfolders.get(inside[1].rpartition("/")[0], ()))
         with os.scandir(folder) as entries:
             return sorted(entry.name for entry in entries if entry.is_dir())
-    except (OSError, ArchiveError):
+    except (OSError, Unreadable):
         return []
 
 
@@ -91,7 +91,7 @@ def file_exists(location: Path) -> bool:
     """Whether there is a file that can be opened without downloading it."""
     try:
         inside = _inside(location)
-    except (OSError, ArchiveError):
+    except (OSError, Unreadable):
         return False
     return inside[0].size(inside[1]) is not None if inside else _is_here(location)
 
@@ -115,15 +115,18 @@ def _inside(location: Path) -> tuple[Archive, str] | None:
         return None
     status = path.stat()
     if is_placeholder(status):
-        raise ArchiveError("stored only in the cloud")
+        raise Unreadable("stored only in the cloud")
     return open_archive(path, status), location.relative_to(path).as_posix()
 
 
 def _is_here(file: Path | os.DirEntry[str]) -> bool:
     try:
-        status = file.stat()
+        return _is_plain(file.stat())
     except OSError:
         return False
+
+
+def _is_plain(status: os.stat_result) -> bool:
     return stat.S_ISREG(status.st_mode) and not is_placeholder(status)
 
 

@@ -2,7 +2,17 @@
 
 import re
 
+from pictree._core.errors import PictreeError
+
 HEAD_BYTES = 64
+
+
+class Unreadable(PictreeError):
+    """A file that has to be skipped. The message is the reason alone, without the file's name."""
+
+    @property
+    def reason(self) -> str:
+        return str(self)
 
 
 def _suffixes(names: str) -> frozenset[str]:

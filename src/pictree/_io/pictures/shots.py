@@ -3,7 +3,7 @@
 import functools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -25,8 +25,12 @@ _MOST_DIFFERENCE = 12  # in mean levels, between two small renderings of one sho
 
 
 class _Name(NamedTuple):
-    folder: str
+    """What the names of a raw file and its JPEG may have in common, from the likeliest to the least."""
+
+    path: str  # without its ending
     stem: str
+    number: str
+    place: str  # `trip`, `trip/RAW` and `trip/JPG` are one
 
 
 class _Shot(NamedTuple):
@@ -45,17 +49,15 @@ def find_raw_twins(locations: Sequence[str]) -> dict[int, int]:
     names = {index: _name(locations[index]) for index in (*raws, *developed)}
     shot = functools.cache(lambda index: _shot(Path(locations[index])))
     twins: dict[int, int] = {}
-    # From the likeliest to the least, so that the files of a usual library are each opened once, or not at all.
-    for likeness in (_same_name, _same_stem, _same_number, _same_place):
-        wanted = {likeness(names[raw]) for raw in raws if raw not in twins}
-        taken = set(twins.values()) if likeness is _same_place else set()
-        near = [index for index in developed if index not in taken and likeness(names[index]) in wanted]
-        keys = {likeness(names[index]) for index in near}
-        left = [raw for raw in raws if raw not in twins and likeness(names[raw]) in keys]
-        shots = {index: own for index in (*left, *near) if (own := shot(index))}
-        twins |= _paired(
-            [raw for raw in left if raw in shots], [at for at in near if at in shots], names, shots, likeness
-        )
+    for shared in _Name._fields:  # so that the files of a usual library are each opened once, or not at all
+        keys = {index: getattr(name, shared) for index, name in names.items()}
+        left = [raw for raw in raws if raw not in twins]
+        taken = set(twins.values()) if shared == "place" else set()
+        free = [index for index in developed if index not in taken]
+        common = {keys[raw] for raw in left} & {keys[index] for index in free}
+        shots = {index: own for index in (*left, *free) if keys[index] in common and (own := shot(index))}
+        left, free = ([index for index in some if index in shots] for some in (left, free))
+        twins |= _paired(left, free, names, shots, shared)
     # Where a file has lost its EXIF, the one of the same name beside it is compared by what it shows.
     beside = {names[index]: index for index in developed}
     for raw in raws:
@@ -65,48 +67,28 @@ def find_raw_twins(locations: Sequence[str]) -> dict[int, int]:
 
 
 def _paired(
-    raws: list[int],
-    developed: list[int],
-    names: dict[int, _Name],
-    shots: dict[int, _Shot],
-    likeness: Callable[[_Name], object],
+    raws: list[int], developed: list[int], names: dict[int, _Name], shots: dict[int, _Shot], shared: str
 ) -> dict[int, int]:
     """Files of one name may be a second apart. Files that share only a place must be alone in their second."""
-    at_time, twins, named_alike = defaultdict(list), {}, likeness in (_same_name, _same_stem)
+    at_time, twins, named_alike = defaultdict(list), {}, shared in ("path", "stem")
     for index in developed:
-        at_time[likeness(names[index]), shots[index].camera, shots[index].time].append(index)
+        at_time[getattr(names[index], shared), shots[index].camera, shots[index].time].append(index)
     frames = Counter(shots[raw] for raw in raws)
     for raw in raws:
         own = shots[raw]
         times = (own.time, own.time + _SECOND, own.time - _SECOND) if named_alike else (own.time,)
-        fitting = [index for time in times for index in at_time[likeness(names[raw]), own.camera, time]]
+        fitting = [index for time in times for index in at_time[getattr(names[raw], shared), own.camera, time]]
         if not named_alike:
             fitting = [index for index in fitting if not _are_two_frames(names[raw], own, names[index], shots[index])]
-        if fitting and (likeness is not _same_place or len(fitting) == frames[own] == 1):
+        if fitting and (shared != "place" or len(fitting) == frames[own] == 1):
             twins[raw] = fitting[0]
     return twins
 
 
 def _name(location: str) -> _Name:
     folder, _, file = location.lower().replace("\\", "/").rpartition("/")
-    return _Name(folder, stem_of(file))
-
-
-def _same_name(name: _Name) -> object:
-    return name
-
-
-def _same_stem(name: _Name) -> object:
-    return name.stem
-
-
-def _same_number(name: _Name) -> object:
-    return max(_DIGITS.findall(name.stem), key=len, default=name.stem)
-
-
-def _same_place(name: _Name) -> object:
-    """`trip`, `trip/RAW` and `trip/JPG` are one place."""
-    return _FORMAT_FOLDER.sub("", name.folder).rstrip("/")
+    stem, place = stem_of(file), _FORMAT_FOLDER.sub("", folder).rstrip("/")
+    return _Name(f"{folder}/{stem}", stem, max(_DIGITS.findall(stem), key=len, default=stem), place)
 
 
 def _are_two_frames(name: _Name, shot: _Shot, other_name: _Name, other: _Shot) -> bool:

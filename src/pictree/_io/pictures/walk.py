@@ -14,7 +14,7 @@ from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._io.encoding import readable_name
 from pictree._io.limits import MAX_NESTING
-from pictree._io.pictures.archives import ArchiveError, open_archive
+from pictree._io.pictures.archives import open_archive
 from pictree._io.pictures.files import Unreadable, is_placeholder, open_file
 from pictree._io.pictures.formats import (
     HEAD_BYTES,
@@ -170,9 +170,9 @@ class Walk:
         path = root / relative
         try:
             if is_placeholder(status):
-                raise ArchiveError
+                raise Unreadable
             archive = open_archive(path, status)
-        except ArchiveError:  # the loader will give the reason
+        except Unreadable:  # the loader will give the reason
             self._keep(found, real, root, relative, status.st_size, status.st_mtime_ns)
             return
         root, prefix = (path, "") if named else (root, f"{relative}/")

@@ -20,13 +20,8 @@ def read_delimited(text: str) -> Table:
     first = head[first_row([re.split(r"[\t;,|]", line[:10_000]) for line in head])] if head else ""
     if (after_name := _AFTER_NAME.match(first)) and is_picture(after_name[1]):
         return below_titles(_rows(text, after_name[2]), "line")
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_DELIMITERS)
-    try:
-        delimiter = sniffer.sniff(_QUOTED.sub("x", first[:2000]).strip(" \n"), _DELIMITERS).delimiter
-    except csv.Error:  # a single column
-        delimiter = ","
-    return below_titles(_rows(text, delimiter), "line")
+    signs = _QUOTED.sub("x", first[:2000]).strip(" \n")
+    return below_titles(_rows(text, next((sign for sign in _DELIMITERS if sign in signs), ",")), "line")
 
 
 def _lines(text: str) -> Iterator[str]:

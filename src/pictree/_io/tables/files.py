@@ -1,8 +1,6 @@
 """Reading a file that the user names, within limits."""
 
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,27 +8,18 @@ from pictree._core.errors import PictreeError
 from pictree._io.limits import expansion_limit, in_units
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[BinaryIO]:
+def read_limited(path: Path, limit: int) -> bytes:
     """A file or a pipe. An error's message reads on from the file's name and a colon."""
     try:
         with path.open("rb") as file:
-            yield file
+            size = path.stat().st_size if path.is_file() else limit
+            if size <= limit and len(data := file.read(size + 1)) <= limit:
+                return data
     except FileNotFoundError:
         raise PictreeError("there is no such file.") from None
     except OSError as error:
         raise PictreeError(f"{(error.strerror or 'cannot be read').lower()}.") from None
-
-
-def read_limited(path: Path, limit: int) -> bytes:
-    with opened(path) as file:
-        size, total, blocks = path.stat().st_size, 0, []
-        while max(size, total) <= limit and (block := file.read(max(size, 1 << 16))):
-            blocks.append(block)
-            total += len(block)
-    if max(size, total) > limit:
-        raise PictreeError(f"the file is larger than the limit of {in_units(limit)}.")
-    return b"".join(blocks)
+    raise PictreeError(f"the file is larger than the limit of {in_units(limit)}.")
 
 
 def check_expansion(size: int, unpacked: int) -> None:

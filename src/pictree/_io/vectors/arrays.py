@@ -29,8 +29,7 @@ _LISTS = (".txt", ".csv", ".tsv", ".json", ".npy")
 def read_npz(file: Path) -> Vectors:
     with _decoding(), file.open("rb") as stream:
         check_zip(stream)
-    with _decoding(), file.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
-        arrays, pickled = {}, []
+        archive, arrays, pickled = np.load(stream, allow_pickle=False), {}, []
         for key in archive.files:
             try:
                 arrays[key] = np.asarray(archive[key])
@@ -60,8 +59,6 @@ def read_npz(file: Path) -> Vectors:
 
 def read_npy(file: Path) -> Vectors:
     values = _mapped(file)
-    if values.dtype.kind not in "fiub" or values.ndim < 2:
-        raise PictreeError(f"it must hold numbers with a row per picture, not {values.dtype} of shape {values.shape}.")
     return shaped(_names_beside(file), values, None)
 
 
@@ -122,6 +119,8 @@ def _offsets(numbers: dict[str, np.ndarray]) -> np.ndarray | None:
 
 
 def shaped(names: list[str], values: np.ndarray, offsets: np.ndarray | None) -> Vectors:
+    if values.dtype.kind not in "fiub" or values.ndim < 2:
+        raise PictreeError(f"give numbers with a row per picture, not {values.dtype} of shape {values.shape}.")
     if offsets is not None:
         if len(offsets) != len(names) + 1 or offsets[0] != 0 or offsets[-1] != len(values):
             raise PictreeError(f"the counts or offsets do not share {len(values):,} rows among {len(names):,} names.")

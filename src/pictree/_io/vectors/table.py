@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -74,9 +75,9 @@ class Layout:
 
     def told(self, count: int, name: str) -> str:
         taken = [self.titles[at] for at in self.features]
-        told = f"Took {count:,} features from {name}: {a_few(taken) if len(taken) < 4 else _span(taken)}."
+        which = a_few(taken) if len(taken) < 4 else f"{a_few(taken[:1])} to {a_few(taken[-1:])}"
         unused = [title for at, title in enumerate(self.titles) if at not in {self.named, *self.features}]
-        return told + (f" Left out: {a_few(unused, 8)}." if unused else "")
+        return f"Took {count:,} features from {name}: {which}." + (f" Left out: {a_few(unused, 8)}." if unused else "")
 
 
 def read_vector_table(table: Table, name: str, progress: Progress, file_column: str | None = None) -> Vectors:
@@ -130,10 +131,6 @@ def read_names(file: Path) -> list[str]:
     column = table.file_column(rows[:HEAD_ROWS])
     first = table.header[:1] if column is None else []  # names without an extension, and no header
     return first + [text_of(cell_at(cells, column or 0)).strip() for _, cells in rows]
-
-
-def _span(titles: list[str]) -> str:
-    return f"{a_few(titles[:1])} to {a_few(titles[-1:])}"
 
 
 def _width(cells: Sequence[Any]) -> int:
@@ -235,17 +232,11 @@ def _unpacked(cell: Any, where: str) -> list[Sequence[Any]]:
 
 
 def _numbers(cells: Sequence[Any], decimal: str, where: str) -> np.ndarray:
-    try:
-        if decimal == "." and (numbers := np.array(cells, np.float64)).ndim == 1:
-            return _single(numbers)
-    except (ValueError, TypeError, OverflowError):
-        pass
-    return _single(np.array([_number(cell, decimal, where) for cell in cells]))
-
-
-def _single(numbers: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):  # infinity is refused later, by the picture's name
-        return numbers.astype(np.float32)
+        with suppress(ValueError, TypeError, OverflowError):
+            if decimal == "." and (numbers := np.array(cells, np.float64)).ndim == 1:
+                return numbers.astype(np.float32)
+        return np.array([_number(cell, decimal, where) for cell in cells], np.float32)
 
 
 def _number(cell: Any, decimal: str, where: str) -> float:

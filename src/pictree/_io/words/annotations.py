@@ -8,11 +8,6 @@ from pictree._core.errors import PictreeError
 from pictree._io.tables.table import is_picture, text_of
 from pictree._io.words.cells import word_columns
 
-# What Label Studio's CSV holds beside the results, whose columns the user names.
-LABEL_STUDIO_COLUMNS = frozenset(
-    {"", "id", "annotationid", "annotator", "createdat", "updatedat", "leadtime", "agreement", "fileupload", "split"}
-)
-
 
 def as_records(values: list[Any]) -> list[Any]:
     """Other JSON is left as it is."""

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pictree._core.errors import PictreeError
 from pictree._io.datasets.folders import split_of
+from pictree._io.matching import Matcher
 from pictree._io.tables.table import (
     HEAD_ROWS,
     Row,
@@ -18,16 +19,17 @@ from pictree._io.tables.table import (
     key_of,
     text_of,
 )
-from pictree._io.words.annotations import LABEL_STUDIO_COLUMNS
 from pictree._io.words.cells import Splitter, word_columns
 from pictree._io.words.text import split_caption, split_either
 
-Matcher = Callable[[list[str]], int]  # how many different pictures some names match
+T = TypeVar("T")
 
 _NUMBERED = re.compile(r"(?<=\w)#\d+\"?\s*$")  # as Flickr8k numbers the captions of one picture
 _NUMBER = re.compile(r"\s*(?:[-+−]?\d*[.,]?\d+\.?(?:[eE][-+]?\d+)?)?\s*")
 _FLAGS = {**dict.fromkeys(("true", "yes", "y", "x", "✓"), 1.0), **dict.fromkeys(("false", "no", "n", ""), 0.0)}
 _NOT_TAGS = {"", "id", "index", "unnamed0", "split", "fold", "isvalid", "istrain", "istest"}
+# What Label Studio's CSV holds beside the results, whose columns the user names.
+_LABEL_STUDIO = re.compile("|id|annotationid|annotator|createdat|updatedat|leadtime|agreement|fileupload|split")
 
 
 class Sheet(NamedTuple):
@@ -49,6 +51,29 @@ class Sheet(NamedTuple):
     def texts(self, column: int) -> list[str]:
         return [text_of(cell_at(cells, column)) for _, cells in self.rows]
 
+    def each(self, read: Callable[[list[Any]], T]) -> list[T]:
+        """What `read` makes of each row's cells. Its error is told with the row's number."""
+        results = []
+        for number, cells in self.rows:
+            try:
+                results.append(read(cells))
+            except PictreeError as error:
+                raise PictreeError(f"in {self.table.unit} {number}, {error}") from None
+        return results
+
+    def join_tails(self, used: list[int], joint: str) -> None:
+        """Where only the last column is used, cells beyond it are the rest of it, left without quotation marks."""
+        width = len(self.table.header) or max(2, max(used, default=0) + 1)
+        for line, cells in self.rows:
+            if not any(map(is_filled, cells[width:])):
+                continue
+            if used != [width - 1]:
+                raise PictreeError(
+                    f"line {line} has {len(cells)} cells but the header has {width}. "
+                    "Put quotation marks around a cell that holds the separator."
+                )
+            cells[width - 1 :] = [joint.join(cells[width - 1 :])]
+
 
 class WordColumns(NamedTuple):
     splitters: dict[int, Splitter]  # the columns of words, each with the way to split it
@@ -67,15 +92,15 @@ def read_sheet(table: Table, file_column: str | None, matcher: Matcher | None, o
         named = 0
     if matcher and not file_column and not any(is_picture(text_of(cell_at(cells, named or 0))) for _, cells in head):
         columns = titled or range(max(len(cells) for _, cells in head))
-        names = {column: [text_of(cell_at(cells, column)) for _, cells in rows] for column in columns}
-        matched = {column: matcher(names[column]) for column in columns}
+        names = {column: Sheet(table, rows, 0).texts(column) for column in columns}
+        matched = {column: matcher.count(names[column]) for column in columns}
         best = max(matched, key=matched.__getitem__)
         # A column of class numbers matches a few pictures that are called 0.jpg and 1.jpg.
         if matched[best] and (titled or 2 * matched[best] > len({*names[best]}) >= len(rows) / 50):
             named = best
     if named is None:
         raise no_column(table, option, "file column")
-    if matcher and not titled and table.unit == "line" and matcher(table.header[named : named + 1]):
+    if matcher and not titled and table.unit == "line" and matcher.count(table.header[named : named + 1]):
         return Sheet(replace(table, header=[]), [(rows[0][0] - 1, [*table.header]), *rows], named)
     return Sheet(table, rows, named)
 
@@ -92,7 +117,7 @@ def choose_word_columns(sheet: Sheet, chosen: str | None, option: str = "--words
         open_ended &= bool(table.header)
     elif {"annotationid", "annotator"} <= {*keys}:
         known = word_columns(table.header)
-        splitters = {at: known.get(at, unknown) for at in others if keys[at] not in LABEL_STUDIO_COLUMNS}
+        splitters = {at: known.get(at, unknown) for at in others if not _LABEL_STUDIO.fullmatch(keys[at])}
     elif table.header:
         splitters = {at: split for at, split in word_columns(table.header).items() if at != named}
     elif len(others) > 1 and len(wordy := [at for at in others if _holds_words(sheet, at)]) < len(others):
@@ -116,19 +141,6 @@ def no_column(table: Table, option: str, missing: str = "") -> PictreeError:
     return PictreeError(
         f"there is no {missing}, {table.only}.\nChoose the columns{how} with --file-column and {option}."
     )
-
-
-def fitted(row: Row, table: Table, used: list[int], joint: str = ";") -> Row:
-    """Where only the last column holds words, cells beyond it are the rest of those, left without quotation marks."""
-    (line, cells), width = row, len(table.header) or max(2, max(used, default=0) + 1)
-    if not any(map(is_filled, cells[width:])):
-        return row
-    if used != [width - 1]:
-        raise PictreeError(
-            f"line {line} has {len(cells)} cells but the header has {width}. "
-            "Put quotation marks around a cell that holds the separator."
-        )
-    return line, [*cells[: width - 1], joint.join(cells[width - 1 :])]
 
 
 def flag_of(cell: Any) -> float | None:

@@ -8,35 +8,43 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pictree._core.checks import as_path
+from pictree._core.checks import absolute
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._core.run import Run
 from pictree._core.text import fold
+from pictree._core.threads import blocks, in_order
 from pictree._io.datasets.boxes import BoxReader, CocoFiles, has_boxes, listed_splits
 from pictree._io.datasets.companions import sidecars_of
 from pictree._io.datasets.folders import read_folders, split_of
 from pictree._io.encoding import readable_name
 from pictree._io.limits import MAX_WORDS_FILE_BYTES
-from pictree._io.matching import Matches, a_few, check_some_match, match_names, matcher
-from pictree._io.metadata.embedded import read_embedded
+from pictree._io.matching import Matcher, Matches
+from pictree._io.metadata.embedded import BARE_HEAD, is_bare_jpeg, read_embedded
 from pictree._io.metadata.record import PLACE_NAMES, Metadata
 from pictree._io.metadata.sidecars import read_sidecar
 from pictree._io.pictures.discover import Found
-from pictree._io.pictures.files import Unreadable, list_files, open_file, read_file
+from pictree._io.pictures.files import Unreadable, head_of, list_files, open_file, read_file
 from pictree._io.tables.reader import read_table
 from pictree._io.words.annotations import as_records
-from pictree._io.words.listing import Entry, faults_named, listing_name, open_listing, read_entries
+from pictree._io.words.listing import (
+    Entry,
+    checked_words,
+    faults_named,
+    listing_folder,
+    listing_name,
+    open_listing,
+    read_entries,
+)
 from pictree._io.words.text import joined_classes, one_spelling
 from pictree._records.columns import Column
 
 FACTS = ("taken", "latitude", "longitude", "camera", "rating", *PLACE_NAMES)  # columns from a file or its sidecars
-MAX_TAG_LENGTH = 1_000
-MAX_PICTURE_WORDS = 10_000  # different words of one picture, from one source
 MAX_WORDS = 1_000_000  # different words in all
 
 _TABLES = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
 _NAMED_FAULTS = 5
+_BLOCK = 256  # pictures that a thread looks into at a time
 
 
 @dataclass(frozen=True)
@@ -67,14 +75,16 @@ def gather(found: Sequence[Found], choice: WordChoice, run: Run) -> Gathered:
     sources.add_sidecars()
     sources.add_embedded()
     sources.add_folder_names()
-    sources.faults += joined_classes(own[0] for own in sources.listed if len(own) == 1)
-    sources.faults = list(dict.fromkeys(sources.faults))  # a sidecar may serve two pictures
-    for fault in sources.faults[:_NAMED_FAULTS]:
+    faults = [*dict.fromkeys(sources.faults), *joined_classes(own[0] for own in sources.listed if len(own) == 1)]
+    for fault in faults[:_NAMED_FAULTS]:
         run.progress.warn(fault)
-    if len(sources.faults) > _NAMED_FAULTS:
-        run.progress.warn(f"{len(sources.faults) - _NAMED_FAULTS} more files have words that could not be used.")
-    facts = [sources.stored[index] for index in range(len(found))]
-    words = one_spelling(listed + own.words() for listed, own in zip(sources.listed, facts, strict=True))
+    if len(faults) > _NAMED_FAULTS:
+        run.progress.warn(f"{len(faults) - _NAMED_FAULTS} more files have words that could not be used.")
+    nothing = Metadata()
+    facts = [sources.stored.get(index, nothing) for index in range(len(found))]
+    words = one_spelling(
+        listed if own is nothing else listed + own.words() for listed, own in zip(sources.listed, facts, strict=True)
+    )
     if len({word for own in words for word in own}) > MAX_WORDS:
         raise PictreeError(f"The pictures have more different words than the limit of {MAX_WORDS:,}.")
     run.progress.say(f"Found words for {sum(map(bool, words))} of {len(found)} pictures.")
@@ -103,32 +113,29 @@ class _Sources:
         for index, picture in enumerate(found):
             self.inside[picture.folder, picture.relative[: picture.relative.rfind("/") + 1]].append(index)
         self.splits: list[str | None] = [None] * len(found)
-        self.faults: list[str] = []
-        self.named = as_path(choice.table) if isinstance(choice.table, str | os.PathLike) else None
+        self.faults: list[str] = []  # with repeats, as a sidecar may serve two pictures
 
     def add_named(self) -> None:
-        choice, label = self.choice, listing_name(self.choice.table)
-        base = self.named and self.named.parent
+        choice, title, base = self.choice, listing_name(self.choice.table), listing_folder(self.choice.table)
+        remarks: list[str] = []
         with faults_named(choice.table):
-            table = open_listing(choice.table)
-            listing = read_entries(table, choice.file_column, choice.words_column, matcher(self.everyone, base))
-            _check_entries(listing.entries)
-        if not listing.entries:
-            raise PictreeError(f"There are no pictures listed in {label}.")
-        matches = match_names((entry.name for entry in listing.entries), self.found, base)
+            table, matcher = open_listing(choice.table), Matcher(self.everyone, base)
+            entries = read_entries(table, choice.file_column, choice.words_column, matcher, remarks.append)
+        if not entries:
+            raise PictreeError(f"There are no pictures listed in {title}.")
+        matches = self._add(entries, range(len(self.found)), Matcher(self.found, base) if choice.beside else matcher)
         if not choice.partial:
-            check_some_match(matches, self.found, label)
-        self._add(listing.entries, matches, range(len(self.found)))
-        for line in listing.remarks:
+            matches.require_some(self.found, title)
+        for line in remarks:
             self.run.progress.say(line)
-        for line in self._unmatched(matches, label):
+        for line in matches.faults(title, choice.partial):
             self.run.progress.warn(line)
 
     def add_tables(self) -> None:
         """The metadata files of each folder that has pictures in it or below it, and the annotations of a data set."""
         below: dict[tuple[Path, str], list[int]] = defaultdict(list)
         coco: dict[tuple[Path, Path], list[int]] = defaultdict(list)
-        near = CocoFiles()
+        near, named = CocoFiles(), isinstance(self.choice.table, str | os.PathLike) and absolute(self.choice.table)
         for (root, prefix), pictures in self.inside.items():
             for cut in [0, *(at + 1 for at, sign in enumerate(prefix) if sign == "/")]:
                 below[root, prefix[:cut]] += pictures
@@ -141,7 +148,7 @@ class _Sources:
         for (root, prefix), pictures in below.items():
             for name in list_files(root / prefix, _TABLES):
                 location = root / prefix / name
-                if name.lower() in _TABLES and not (self.named and location.resolve() == self.named.resolve()):
+                if name.lower() in _TABLES and absolute(location) != named:
                     with self._warning_of(prefix + name):
                         self._add_table(location, prefix, sorted(pictures))
         for (root, file), pictures in coco.items():
@@ -153,22 +160,35 @@ class _Sources:
         for index, locations in enumerate(sidecars_of(self.found)):
             for location in locations:
                 with self._warning_of(_name_beside(self.found[index], location)):
-                    sidecar = _checked(read_sidecar(location, boxes))
+                    sidecar = read_sidecar(location, boxes)
+                    checked_words(sidecar.words())
                     (self.last if location.suffix.lower() == ".json" else self.stored)[index].add(sidecar)
 
     def add_embedded(self) -> None:
+        """Threads take the first look into each file, which in a large library is mostly a wait for the disk."""
         present = self._with_files()
+        parts = [present[block] for block in blocks(len(present), _BLOCK)]
         with self.run.progress.task("Reading words", len(present)) as advance:
-            for index in present:
-                own, picture, complaints = self.stored[index], self.found[index], list[str]()
-                # A picture that is unreadable is named when it is loaded.
-                with self._warning_of(picture.file), suppress(Unreadable), open_file(picture.path) as file:
-                    own.add(_checked(read_embedded(file, complaints.append)[0]))
-                    if complaints:
-                        raise PictreeError(complaints[0])
-                advance(1)
+            for part, others in zip(parts, in_order(self._not_bare, parts, self.run.jobs), strict=True):
+                for index in others:
+                    self._add_inside(index)
+                advance(len(part))
         for index, last in self.last.items():
             self.stored[index].add(last)
+
+    def _not_bare(self, pictures: list[int]) -> list[int]:
+        paths = {at: f"{self.found[at].folder}/{self.found[at].relative}" for at in pictures}
+        return [at for at, path in paths.items() if not is_bare_jpeg(head_of(path, BARE_HEAD))]
+
+    def _add_inside(self, index: int) -> None:
+        """A picture that is unreadable is named when it is loaded."""
+        picture, complaints = self.found[index], list[str]()
+        with self._warning_of(picture.file), suppress(Unreadable), open_file(picture.path) as file:
+            inside, _ = read_embedded(file, complaints.append)
+            checked_words(inside.words())
+            self.stored[index].add(inside)
+            if complaints:
+                raise PictreeError(complaints[0])
 
     def _with_files(self) -> list[int]:
         """Rows of vectors have only names. One listing of each folder is much quicker than a try at each."""
@@ -196,28 +216,26 @@ class _Sources:
     def _add_table(self, location: Path, prefix: str, pictures: list[int]) -> None:
         """Its names are relative to its own folder, and reach no picture outside that."""
         columns = (self.choice.file_column, self.choice.words_column) if self.choice.table is None else ()
-        entries = read_entries(read_table(read_file(location, MAX_WORDS_FILE_BYTES)), *columns).entries
-        _check_entries(entries)
+        entries = read_entries(read_table(read_file(location, MAX_WORDS_FILE_BYTES)), *columns)
         local = [replace(self.found[i], file=readable_name(self.found[i].relative[len(prefix) :])) for i in pictures]
-        matches = match_names((entry.name for entry in entries), local, location.parent)
-        self._add(entries, matches, pictures)
-        self.faults += self._unmatched(matches, printable(readable_name(prefix + location.name)))
+        matches = self._add(entries, pictures, Matcher(local, location.parent))
+        self.faults += matches.faults(printable(readable_name(prefix + location.name)), self.choice.partial)
 
     def _add_coco(self, location: Path, pictures: list[int]) -> None:
         """A file such as `instances_val.json` also gives the split of the pictures that it lists."""
-        entries = read_entries(read_table(read_file(location, MAX_WORDS_FILE_BYTES), as_records)).entries
+        entries = read_entries(read_table(read_file(location, MAX_WORDS_FILE_BYTES), as_records))
         entries = [entry._replace(split=split_of(location.name) or "") for entry in entries]
-        _check_entries(entries)
-        self._add(
-            entries, match_names((entry.name for entry in entries), [self.found[at] for at in pictures]), pictures
-        )
+        self._add(entries, pictures, Matcher([self.found[at] for at in pictures]))
 
-    def _add(self, entries: list[Entry], matches: Matches, pictures: Sequence[int]) -> None:
+    def _add(self, entries: list[Entry], pictures: Sequence[int], matcher: Matcher) -> Matches:
+        """`matcher` knows just these `pictures`."""
+        matches = matcher.match(entry.name for entry in entries)
         for name, words, split in entries:
             if name in matches.picture:
                 index = pictures[matches.picture[name]]
                 self.listed[index] += words
                 self.splits[index] = self.splits[index] or split.lower()
+        return matches
 
     @contextmanager
     def _warning_of(self, file: str) -> Iterator[None]:
@@ -226,34 +244,6 @@ class _Sources:
         except PictreeError as error:
             self.faults.append(printable(f"Cannot read the words of {file}: {' '.join(str(error).splitlines())}"))
 
-    def _unmatched(self, matches: Matches, label: str) -> list[str]:
-        lines = []
-        if (count := len(matches.missing)) and not self.choice.partial:
-            verb = "name matches" if count == 1 else "names match"
-            lines.append(f"In {label}, {count} {verb} no picture: {a_few(matches.missing)}.")
-        if count := len(matches.ambiguous):
-            verb = "name is" if count == 1 else "names are"
-            few = a_few(matches.ambiguous)
-            lines.append(f"In {label}, {count} {verb} ambiguous without folder or extension: {few}.")
-        return lines
-
 
 def _name_beside(picture: Found, location: Path) -> str:
     return readable_name(location.as_posix().removeprefix(f"{picture.folder.as_posix()}/"))
-
-
-def _checked(metadata: Metadata) -> Metadata:
-    _check_words(metadata.words(), "it")
-    return metadata
-
-
-def _check_entries(entries: list[Entry]) -> None:
-    for entry in entries:
-        _check_words(entry.words, entry.name)
-
-
-def _check_words(words: list[str], owner: str) -> None:
-    if max(map(len, words), default=0) > MAX_TAG_LENGTH:
-        raise PictreeError(f"{a_few([owner])} has a tag longer than the limit of {MAX_TAG_LENGTH:,} characters.")
-    if len(words) > MAX_PICTURE_WORDS and len(set(words)) > MAX_PICTURE_WORDS:
-        raise PictreeError(f"{a_few([owner])} has more words than the limit of {MAX_PICTURE_WORDS:,} for one picture.")

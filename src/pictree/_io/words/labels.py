@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from pictree._core.errors import PictreeError
 from pictree._core.text import clean
+from pictree._io.matching import Matcher
 from pictree._io.tables.table import cell_at, key_of, text_of
 from pictree._io.words.cells import cell_words
-from pictree._io.words.columns import Matcher, Sheet, choose_word_columns, fitted, flag_of, no_column, read_sheet
+from pictree._io.words.columns import Sheet, choose_word_columns, flag_of, no_column, read_sheet
 from pictree._io.words.listing import faults_named, open_listing
 from pictree._io.words.text import split_tags, unquoted, without_markup
 
@@ -52,7 +52,7 @@ def read_labels(
             raise no_column(sheet.table, option)
         at = next(iter(splitters))
         if open_ended:
-            sheet = sheet._replace(rows=[fitted(row, sheet.table, [at], ", ") for row in sheet.rows])
+            sheet.join_tails([at], ", ")
         return _pairs(sheet, at)
 
 
@@ -72,8 +72,7 @@ def read_predictions(
         true = [table.column(label_column, "--label-column")] if label_column else _titled(sheet, _LABELS)
         true = [at for at in true if at != predicted[0]]
         if table.header and table.unit == "line":
-            used = [predicted[0], *true[:1]]
-            sheet = sheet._replace(rows=[fitted(row, table, used, ", ") for row in sheet.rows])
+            sheet.join_tails([predicted[0], *true[:1]], ", ")
         classes = table.classes.get(true[0], []) if true else []
         return _pairs(sheet, predicted[0], classes), _pairs(sheet, true[0]) if true else []
 
@@ -86,13 +85,8 @@ def _titled(sheet: Sheet, titles: Sequence[str]) -> list[int]:
 def _pairs(sheet: Sheet, column: int, classes: Sequence[str] = ()) -> Pairs:
     """A number stands for the one of `classes` that has it."""
     names = {str(number): name for number, name in enumerate(classes) if str(number) not in classes}
-    pairs = []
-    for number, cells in sheet.rows:
-        try:
-            pairs += [(sheet.name(cells), names.get(label, label)) for label in _labels(cell_at(cells, column))]
-        except PictreeError as error:
-            raise PictreeError(f"in {sheet.table.unit} {number}, {error}") from None
-    return pairs
+    rows = sheet.each(lambda cells: (sheet.name(cells), _labels(cell_at(cells, column))))
+    return [(name, names.get(label, label)) for name, labels in rows for label in labels]
 
 
 def _labels(cell: Any) -> list[str]:

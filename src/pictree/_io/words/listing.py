@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from pictree._core.checks import as_path
@@ -14,7 +14,7 @@ from pictree._core.text import clean
 from pictree._io.datasets.boxes import YAML_ENDINGS, boxes_below
 from pictree._io.encoding import readable_name
 from pictree._io.limits import MAX_WORDS_FILE_BYTES
-from pictree._io.matching import a_few
+from pictree._io.matching import Matcher, a_few
 from pictree._io.metadata.record import Metadata
 from pictree._io.pictures.formats import suffix_of
 from pictree._io.tables.files import read_limited
@@ -23,8 +23,11 @@ from pictree._io.tables.reader import is_frame, is_series, read_table, table_of_
 from pictree._io.tables.table import Row, Table, cell_at, key_of, text_of
 from pictree._io.words.annotations import as_records
 from pictree._io.words.cells import cell_words, word_columns
-from pictree._io.words.columns import Matcher, choose_word_columns, fitted, flag_of, read_sheet
+from pictree._io.words.columns import choose_word_columns, flag_of, read_sheet
 from pictree._io.words.text import split_caption, split_tags
+
+MAX_TAG_LENGTH = 1_000
+MAX_PICTURE_WORDS = 10_000  # different words of one picture, from one source
 
 _ONE_NAME = {"label", "class", "classname", "labelname", "category", "subject", "choice"}  # spaces and all
 
@@ -33,12 +36,6 @@ class Entry(NamedTuple):
     name: str  # the picture's, as the user wrote it
     words: list[str]
     split: str = ""
-
-
-@dataclass(frozen=True)
-class Listing:
-    entries: list[Entry]
-    remarks: list[str] = field(default_factory=list)  # on a reading that the user may not expect
 
 
 def open_listing(given: Any) -> Table:
@@ -59,6 +56,10 @@ def listing_name(given: Any) -> str:
     return printable(readable_name(os.fspath(given))) if isinstance(given, str | os.PathLike) else "the table given"
 
 
+def listing_folder(given: Any) -> Path | None:
+    return as_path(given).parent if isinstance(given, str | os.PathLike) else None
+
+
 @contextmanager
 def faults_named(given: Any) -> Iterator[None]:
     try:
@@ -68,43 +69,58 @@ def faults_named(given: Any) -> Iterator[None]:
 
 
 def read_entries(
-    table: Table, file_column: str | None = None, words_column: str | None = None, matcher: Matcher | None = None
-) -> Listing:
+    table: Table,
+    file_column: str | None = None,
+    words_column: str | None = None,
+    matcher: Matcher | None = None,
+    say: Callable[[str], None] = lambda remark: None,
+) -> list[Entry]:
+    """`say` hears of a reading that the user may not expect."""
     table, rows, _ = sheet = read_sheet(table, file_column, matcher, "--words-column")
     if not rows:
-        return Listing([])
+        return []
     splitters, flags, open_ended = choose_word_columns(sheet, words_column)
-    rows = [fitted(row, table, [*splitters]) for row in rows] if open_ended else rows
-    remarks = []
+    if open_ended:
+        sheet.join_tails([*splitters], ";")
     if not table.header and table.unit != "entry" and not words_column:
         which = "what follows each name" if open_ended else f"column {a_few([str(at + 1) for at in splitters], 8)}"
-        remarks.append(f"The table has no header, so {which} is taken as its words.")
+        say(f"The table has no header, so {which} is taken as its words.")
     for column, split in splitters.items():
         title = cell_at(table.header, column) or ""
         if split is not split_caption and key_of(title) not in _ONE_NAME and _joined_by_spaces(rows, column):
             splitters[column] = lambda text: [tag for part in text.split() for tag in split_tags(part)]
-            remarks.append(printable(f"The tags of column `{title or column + 1}` are taken as joined by spaces."))
+            say(printable(f"The tags of column `{title or column + 1}` are taken as joined by spaces."))
     if table.header and not words_column and splitters.keys() - word_columns(table.header).keys():
-        remarks.append(f"These columns are taken as words: {a_few([table.header[at] for at in splitters], 8)}.")
+        say(f"These columns are taken as words: {a_few([table.header[at] for at in splitters], 8)}.")
     if flags:
-        remarks.append(f"These columns of 0 and 1 are taken as tags: {a_few([table.header[at] for at in flags], 8)}.")
+        say(f"These columns of 0 and 1 are taken as tags: {a_few([table.header[at] for at in flags], 8)}.")
     keys = [key_of(title) for title in table.header]
-    nested = keys.index("hierarchicalsubject") if "hierarchicalsubject" in keys else None
-    entries = []
-    for number, cells in rows:
+
+    def words_in(cells: list[Any]) -> list[str]:
         found = Metadata(keywords=[table.header[at] for at in flags if flag_of(cell_at(cells, at)) == 1])
-        try:
-            for column, split in splitters.items():
-                if column == nested:
-                    found.branches += _branches(cell_at(cells, column))
-                else:
-                    found.keywords += cell_words(cell_at(cells, column), split)
-        except PictreeError as error:
-            raise PictreeError(f"in {table.unit} {number}, {error}") from None
-        part = clean(text_of(cell_at(cells, keys.index("split")))) if "split" in keys else ""
-        if (name := sheet.name(cells)) or found.keywords:
-            entries.append(Entry(name or f"(no name, {table.unit} {number})", found.words(), part))
-    return Listing(entries, remarks)
+        for column, split in splitters.items():
+            if cell_at(keys, column) == "hierarchicalsubject":
+                found.branches += _branches(cell_at(cells, column))
+            else:
+                found.keywords += cell_words(cell_at(cells, column), split)
+        return found.words()
+
+    parts = map(clean, sheet.texts(keys.index("split"))) if "split" in keys else [""] * len(rows)
+    return [
+        Entry(name or f"(no name, {table.unit} {number})", checked_words(words, name), part)
+        for (number, cells), words, part in zip(rows, sheet.each(words_in), parts, strict=True)
+        if (name := sheet.name(cells)) or words
+    ]
+
+
+def checked_words(words: list[str], owner: str = "") -> list[str]:
+    if max(map(len, words), default=0) > MAX_TAG_LENGTH:
+        fault = f"a tag longer than the limit of {MAX_TAG_LENGTH:,} characters"
+    elif len(words) > MAX_PICTURE_WORDS and len(set(words)) > MAX_PICTURE_WORDS:
+        fault = f"more words than the limit of {MAX_PICTURE_WORDS:,} for one picture"
+    else:
+        return words
+    raise PictreeError(f"{a_few([owner or 'it'])} has {fault}.")
 
 
 def _branches(cell: Any) -> list[tuple[str, ...]]:
