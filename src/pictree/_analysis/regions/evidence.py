@@ -1,15 +1,14 @@
-"""The evidence and the level of each patch of one picture."""
+"""The evidence and the level of each part of a picture."""
 
 from functools import lru_cache
 
 import numpy as np
 from scipy.special import expit
 
-from pictree._core.space import unit_rows
-from pictree._core.threads import blocks
 from pictree._records.patch_layout import patch_centres
 from pictree._records.regions import CERTAIN
 
+_MOST_POOLED = 2048  # patches of one picture; of more, a sample is used
 _POOLING = 2.5  # two patches of a picture are averaged with the weight exp(this * their cosine)
 _TYPICAL = 0.23  # the cosine with a signature from which more hardly counts
 _ORDINARY = 0.3  # the log-odds that an ordinary patch stands out
@@ -22,49 +21,59 @@ _CHOICE = 0.05  # and likewise of a cosine, between the nodes of a path
 
 
 def explain(
-    patches: np.ndarray, layout: bytes, signatures: np.ndarray, subject: int, scales: np.ndarray, salience: np.ndarray
+    patches: np.ndarray,
+    layout: bytes,
+    signatures: np.ndarray,
+    subjects: np.ndarray,
+    scales: np.ndarray,
+    salience: np.ndarray,
 ) -> np.ndarray:
-    """(3, patches) bytes: levels, probabilities and evidence.
+    """(3, pictures, patches) bytes: levels, probabilities and evidence. Each array begins with an axis of pictures.
 
-    `signatures` are those of the picture's path from the root down, and `subject` is the depth of its subject.
+    `signatures` are those of each path from the root down, padded with NaN, and `subjects` the depths of the subjects.
     """
     sums, standing_out = pooled(patches, salience)
-    standing_out += _ORDINARY - max(standing_out.mean(), 0)  # or all of an unusual picture would stand out alike
-    cosines = unit_rows(sums * scales) @ signatures.T
+    # Without its mean taken off, all of an unusual picture would stand out alike.
+    standing_out += _ORDINARY - standing_out.mean(axis=1, keepdims=True).clip(0)
+    sums *= scales
+    cosines = signatures @ sums.mT / _lengths(sums)[:, None]
+    typical = cosines[np.arange(len(subjects)), subjects]
     # Salience only ranks what is typical of the group. So a watermark or a ground that the group rests on is lit, and
     # a striking thing that has nothing to do with the group is not.
-    evidence = np.tanh(cosines[:, subject].clip(0) / _TYPICAL) * expit(standing_out)
+    evidence = np.tanh(typical.clip(0) / _TYPICAL) * expit(standing_out)
     if layout:
-        evidence = _blur(layout) @ evidence
-    found = np.zeros((3, len(patches)), np.float32)
-    found[1], found[2] = CERTAIN, CERTAIN * evidence
-    if cosines[:, subject].max() > _CHANCE / np.sqrt(len(scales)):
-        inside = expit((evidence - _threshold(evidence)) / (_EDGE * evidence.max() + 1e-20))
-        odds = np.exp(cosines[:, 1:] / _CHOICE)
-        found[0] = np.where(inside > 0.5, 1 + odds.argmax(axis=1), 0)
-        found[1] *= np.where(inside > 0.5, inside * odds.max(axis=1) / odds.sum(axis=1), 1 - inside)
-    return np.rint(found).astype(np.uint8)
+        evidence = (evidence[:, None] @ _blur(layout).T)[:, 0]
+    inside = expit((evidence - _thresholds(evidence)) / (_EDGE * evidence.max(axis=1, keepdims=True) + 1e-20))
+    inside *= typical.max(axis=1, keepdims=True) > _CHANCE / np.sqrt(len(scales))
+    odds = np.nan_to_num(np.exp(cosines / _CHOICE), copy=False)
+    odds[:, 0] = 1e-20  # the root has what is outside the region
+    levels = np.where(inside > 0.5, odds.argmax(axis=1), 0)
+    probabilities = np.where(inside > 0.5, inside * odds.max(axis=1) / odds.sum(axis=1), 1 - inside)
+    return np.rint([levels, CERTAIN * probabilities, CERTAIN * evidence]).astype(np.uint8)
 
 
-def _threshold(evidence: np.ndarray) -> float:
+def _thresholds(evidence: np.ndarray) -> np.ndarray:
     """Otsu's: between the two levels that fit best. Where these are close, the whole picture is the region."""
-    sums, count = np.sort(evidence).cumsum(), np.arange(1, len(evidence))
+    sums, count = np.sort(evidence).cumsum(axis=1), np.arange(1, evidence.shape[1])
     if not len(count):
-        return 0.0
-    low, high = sums[:-1] / count, (sums[-1] - sums[:-1]) / count[::-1]
-    best = (count * count[::-1] * np.square(high - low)).argmax()
-    return float(low[best] + _RIM * (high[best] - low[best])) if low[best] < _EVEN * high[best] else 0.0
+        return np.zeros_like(evidence)
+    low, high = sums[:, :-1] / count, (sums[:, -1:] - sums[:, :-1]) / count[::-1]
+    best = (count * count[::-1] * np.square(high - low)).argmax(axis=1, keepdims=True)
+    low, high = np.take_along_axis(low, best, 1), np.take_along_axis(high, best, 1)
+    return np.where(low < _EVEN * high, low + _RIM * (high - low), 0)
 
 
 def pooled(patches: np.ndarray, salience: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each patch summed with those that are very like it, and its salience averaged over those that are somewhat so."""
-    units, own = unit_rows(patches), np.stack([patches @ salience, np.ones(len(patches), np.float32)], axis=1)
-    sums, means = [], []
-    for rows in blocks(len(units), 1024):
-        weights = np.exp(_POOLING * units[rows] @ units.T)
-        means.append(np.divide(*(weights @ own).T))
-        sums.append(np.square(weights, out=weights) @ patches)
-    return np.concatenate(sums), np.concatenate(means)
+    units, some = patches / _lengths(patches)[..., None], np.s_[..., :: 1 + patches.shape[-2] // _MOST_POOLED, :]
+    weights = units @ np.ascontiguousarray(_POOLING * units[some].mT)
+    own = np.stack([patches @ salience, np.ones_like(patches[..., 0])], axis=-1)
+    totals = np.exp(weights, out=weights) @ own[some]
+    return np.square(weights, out=weights) @ patches[some], totals[..., 0] / totals[..., 1]
+
+
+def _lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)) + np.float32(1e-20))
 
 
 @lru_cache(maxsize=4)

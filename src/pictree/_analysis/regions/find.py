@@ -1,20 +1,25 @@
 """The regions of a tree's own pictures, and of placed ones."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby, islice
 
 import numpy as np
 
 from pictree._analysis.regions.evidence import explain
 from pictree._analysis.regions.signatures import Signatures, learn_directions, summarise
-from pictree._core.patches import Patches, map_pictures
+from pictree._core.patches import Patches
 from pictree._core.run import Run
+from pictree._core.threads import in_order, serial_blas
 from pictree._features.extract import finest
 from pictree._records.blobs import Blobs
 from pictree._records.features import View
 from pictree._records.patch_layout import grid_regions
 from pictree._records.regions import Regions
 from pictree._records.tree import Tree
+
+_BATCH_PATCHES = 2048
 
 
 def with_regions(tree: Tree, view: View, raw: Patches, patches: Patches, layouts: Blobs, run: Run) -> Tree:
@@ -63,18 +68,26 @@ def _regions(
     if tokens.offsets[-1] > raw.offsets[-1]:
         across = math.isqrt(tokens.offsets[1])
         layouts = Blobs.of([grid_regions(across, across)] * len(nodes))
-    paths, subjects = tree.shape.paths(), tree.shape.depths()[tree.subjects()]
+    paths, subjects = tree.shape.paths()[nodes], tree.shape.depths()[tree.subjects()[nodes]]
+    axes = np.ascontiguousarray(projection.axes[: len(known.scales)].T * np.float32(projection.scale))
 
-    def of_block(values: np.ndarray, offsets: np.ndarray, pictures: slice) -> np.ndarray:
-        found = []
-        for row, patches in enumerate(np.split(projection.apply(values), offsets[1:-1]), pictures.start):
-            path = paths[nodes[row]]
-            along = signatures.along(path[path >= 0], None if own is None else own[row])
-            found.append(explain(patches, layouts[row], along, subjects[nodes[row]], known.scales, known.salience))
-        advance(len(found))
-        return np.hstack(found)
+    def of_batch(rows: list[int]) -> np.ndarray:
+        # One picture at a time, so that its raw patches stay in the processor's cache.
+        patches = np.stack([tokens.read(row, row + 1) @ axes for row in rows]) - projection.mean @ axes
+        along = signatures.along(paths[rows], None if own is None else own[rows])
+        found = explain(patches, layouts[rows[0]], along, subjects[rows], known.scales, known.salience)
+        advance(len(rows))
+        return found.reshape(3, -1)
 
-    with run.progress.task("Finding regions", len(nodes)) as advance:
-        rows = np.hstack(map_pictures(of_block, tokens, run.jobs))
+    with run.progress.task("Finding regions", len(nodes)) as advance, serial_blas():
+        rows = np.hstack(list(in_order(of_batch, _batches(layouts, np.diff(tokens.offsets)), run.jobs)))
     levels, probabilities, evidence = (Blobs(row, tokens.offsets) for row in rows)
     return replace(known, layouts=layouts, levels=levels, probabilities=probabilities, evidence=evidence)
+
+
+def _batches(layouts: Blobs, counts: np.ndarray) -> Iterator[list[int]]:
+    """Consecutive pictures whose patches lie alike."""
+    kinds = list(zip(layouts, counts.tolist(), strict=True))
+    for (_, count), alike in groupby(range(len(kinds)), kinds.__getitem__):
+        while rows := list(islice(alike, 1 + _BATCH_PATCHES // count)):
+            yield rows

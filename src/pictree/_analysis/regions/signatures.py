@@ -12,6 +12,7 @@ from pictree._records.copies import row_keys
 from pictree._records.features import NETWORKS, View
 from pictree._records.shape import Shape
 
+_AXES = 48  # the first of the projection; more would be slower and find no better regions
 _SAMPLE_PICTURES, _SAMPLE_PATCHES = 256, 256  # the second from each picture
 _CENTRED = 0.05  # a mean patch shorter than this, beside patches of length 1, shows no direction
 _TAKEN_UP = 0.3  # the weight of the second part of salience, against 1 for the first
@@ -26,20 +27,23 @@ def learn_directions(patches: Patches, view: View) -> tuple[np.ndarray, np.ndarr
     classic features neither.
     """
     rows = spread_rows(len(patches.offsets) - 1, _SAMPLE_PICTURES)
-    sample = [own[spread_rows(len(own), _SAMPLE_PATCHES)] for own in (patches.read(row, row + 1) for row in rows)]
+    sample = [
+        own[spread_rows(len(own), _SAMPLE_PATCHES), :_AXES] for own in (patches.read(row, row + 1) for row in rows)
+    ]
     values = np.concatenate(sample)
     variances = values.var(axis=0)
     scales = (variances + 1e-3 * variances.mean() + 1e-20) ** -0.25
     kind, projection = view.settings.kind, view.projection
     assert projection is not None
+    axes = projection.axes[:_AXES]
     with serial_blas():
-        unusual = -projection.scale * projection.axes @ projection.mean
+        unusual = -projection.scale * axes @ projection.mean
         if kind not in (*NETWORKS, "embeddings") or np.linalg.norm(unusual) < _CENTRED:
             return scales, np.zeros_like(scales)
         salience = unusual / ((values @ unusual).std() + 1e-20)
         if kind in NETWORKS:
             classes = view.descriptors[rows, : len(projection.mean)].astype(np.float32)
-            classes = unit_rows((classes - classes.mean(axis=0)) @ projection.axes.T * scales)
+            classes = unit_rows((classes - classes.mean(axis=0)) @ axes.T * scales)
             units = unit_rows(np.stack(sample) * scales)
             likeness = units @ classes[:, :, None]
             taken_up = scales * (units * (likeness - likeness.mean(axis=1, keepdims=True))).mean(axis=(0, 1))
@@ -52,7 +56,7 @@ def summarise(patches: Patches, scales: np.ndarray, jobs: int) -> np.ndarray:
     """For each picture, the mean direction of its patches."""
 
     def means(values: np.ndarray, offsets: np.ndarray, _: slice) -> np.ndarray:
-        sums = np.add.reduceat(unit_rows(values * scales), offsets[:-1])
+        sums = np.add.reduceat(unit_rows(values[:, : len(scales)] * scales), offsets[:-1])
         return np.asarray(sums / np.diff(offsets)[:, None], np.float16)
 
     return np.concatenate(map_pictures(means, patches, jobs))
@@ -78,9 +82,12 @@ class Signatures:
         np.add.at(sums, ends, rows - centre)
         return cls(shape.totals(sums), shape.totals(np.bincount(ends, minlength=len(sums))), centre)
 
-    def along(self, nodes: np.ndarray, without: np.ndarray | None) -> np.ndarray:
-        """Unit rows for `nodes`. A member's own summary is left out, or any picture would look like its group."""
-        sums, sizes = self.sums[nodes], self.sizes[nodes, None]
+    def along(self, paths: np.ndarray, without: np.ndarray | None) -> np.ndarray:
+        """Unit rows for each picture's path, and NaN past its end.
+
+        A member's own summary is left out, or any picture would look like its group.
+        """
+        sums, sizes = self.sums[paths], self.sizes[paths, None]
         if without is not None:
-            sums = (sums - (without - self.centre)) * (sizes > 1)
-        return unit_rows(sums * (sizes < self.sizes[0])).astype(np.float32)
+            sums = (sums - (without - self.centre)[:, None]) * (sizes > 1)
+        return np.where(paths[..., None] < 0, np.nan, unit_rows(sums * (sizes < self.sizes[0]))).astype(np.float32)
