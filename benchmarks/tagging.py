@@ -32,7 +32,7 @@ ids = np.c_[rng.integers(30_000, size=(2000, 4))[subject], rng.zipf(1.2, (100_00
 names = [f"w{word}" for word in range(30_000)]
 words = [[names[word] for word in row] for row in ids.tolist()]
 start = time.perf_counter()
-tagger = fit_tagger(descriptors, words, None, 0, Run())
+tagger = fit_tagger(descriptors, words, 0, Run())
 print(time.perf_counter() - start, len(tagger.vocabulary))
 """
 
@@ -54,11 +54,11 @@ def compare(data, extracted, kind, top, share=1.0):
     told = fitted[np.random.default_rng(0).random(len(fitted)) < share]
     given = {found[picture].path.name: words[picture] for picture in told}
     contents = pictree.fit([found[picture].path for picture in fitted], words=given, seed=0, name=False)._contents
-    _, seconds = timed(lambda: fit_tagger(contents.view.descriptors, contents.pictures.words, contents.tree, 0, run))
+    _, seconds = timed(lambda: fit_tagger(contents.view.descriptors, contents.pictures.words, 0, run))
 
     vocabulary, uses = index_words([words[picture] for picture in told])
     new = extracted.descriptors[held]
-    everything = map(dict, suggest(contents, new, None, len(vocabulary), run))
+    everything = map(dict, suggest(contents, new, len(vocabulary), run))
     ours = np.array([[row[word] for word in vocabulary] for row in everything])
     truth = np.array([[word in words[picture] for word in vocabulary] for picture in held])
     due = [{"file": picture, "tags": ";".join(words[picture])} for picture in held]
@@ -88,7 +88,7 @@ def compare(data, extracted, kind, top, share=1.0):
             "pictree",
             ours,
             seconds,
-            [[word for word, _ in own] for own in suggest(contents, new, None, top, run, True)],
+            [[word for word, _ in own] for own in suggest(contents, new, top, run, True)],
         )
     ]
     vectors = contents.tagger.space.embed(extracted.descriptors)
@@ -108,7 +108,7 @@ def wrong_tags(contents):
         word = str(rng.choice([word for word in vocabulary if word not in words[picture]]))
         words[picture] = [*words[picture], word]
         planted.add((picture, word))
-    tagger = fit_tagger(contents.view.descriptors, words, contents.tree, 0, Run())
+    tagger = fit_tagger(contents.view.descriptors, words, 0, Run())
     spoilt = dataclasses.replace(contents, tagger=tagger, pictures=dataclasses.replace(contents.pictures, words=words))
     doubted, seconds = timed(lambda: {doubt[:2] for doubt in doubtful_tags(spoilt, Run())})
     return [f"wrong tags among {sum(map(len, words)):,}", 50, len(doubted & planted), len(doubted - planted), seconds]

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from pictree._core.patches import offsets_of
 from pictree._core.text import fold
 from pictree._records.tagger import Tagger
 
@@ -14,22 +16,22 @@ PLACE_COLUMNS = ("location", "city", "state", "country")  # among the columns of
 _NEGLIGIBLE = 0.001
 
 
-def index_words(words: Sequence[Sequence[str]]) -> tuple[list[str], csr_array]:
-    """The vocabulary, commonest first, and a 0/1 matrix of pictures by words. Case variants are one word."""
-    spellings = Counter(word for picture in words for word in picture)
-    folded = {word: fold(word) for word in spellings}
-    shown: dict[str, str] = {}
+def index_words(words: Sequence[Sequence[str]], known: Sequence[str] = ()) -> tuple[list[str], csr_array]:
+    """The vocabulary, and a 0/1 matrix of pictures by words. Case variants are one word.
+
+    The vocabulary has the `known` words, and then the others from the commonest down.
+    """
+    spellings = Counter(chain.from_iterable(words))
+    shown, counts = {fold(word): word for word in known}, Counter[str]()
     for word, _ in spellings.most_common():
-        shown.setdefault(folded[word], word)
-    sets = [tuple(dict.fromkeys(folded[word] for word in picture)) if picture else () for picture in words]
-    counts = Counter(word for picture in sets for word in picture)
-    order = [word for word, _ in counts.most_common()]  # ties stay as written, so "golf" precedes "course"
-    ids = {word: index for index, word in enumerate(order)}
-    columns = np.array(
-        [index for picture in sets if picture for index in sorted(map(ids.__getitem__, picture))], np.int32
-    )
-    offsets = np.concatenate([[0], np.cumsum([len(picture) for picture in sets])]).astype(np.int64)
-    return [shown[word] for word in order], indicator(offsets, columns, len(order))
+        shown.setdefault(fold(word), word)
+    for word, count in spellings.items():  # ties stay as written, so "golf" precedes "course"
+        counts[fold(word)] += count
+    ids = {key: index for index, key in enumerate(dict.fromkeys([*map(fold, known), *dict(counts.most_common())]))}
+    columns = np.fromiter(map({word: ids[fold(word)] for word in spellings}.get, chain.from_iterable(words)), np.int32)
+    uses = indicator(offsets_of(list(map(len, words))), columns, len(ids))
+    uses.sum_duplicates()
+    return [shown[key] for key in ids], uses.minimum(1)
 
 
 def likely_uses(tagger: Tagger | None, vocabulary: Sequence[str], pictures: int) -> csr_array:

@@ -132,7 +132,7 @@ def seed_of(contents: Contents) -> int:
 
 def with_words_learned(contents: Contents, seed: int, run: Run) -> Contents:
     """`contents` with a tagger and names that follow its pictures' words."""
-    tagger = fit_tagger(contents.view.descriptors, contents.kept_words(), contents.tree, seed, run)
+    tagger = fit_tagger(contents.view.descriptors, contents.kept_words(), seed, run)
     return refreshed(replace(contents, tagger=tagger), run.jobs)
 
 

@@ -18,7 +18,7 @@ def refreshed(contents: Contents, jobs: int = 1) -> Contents:
     """The tagger is fitted again only if words have come or gone, as when the last picture with one is dropped."""
     words, known = contents.kept_words(), contents.tagger.vocabulary if contents.tagger else []
     if set(map(fold, set().union(*words))) != set(map(fold, known)):
-        contents = replace(contents, tagger=fit_tagger(contents.view.descriptors, words, contents.tree, 0, Run(jobs)))
+        contents = replace(contents, tagger=fit_tagger(contents.view.descriptors, words, 0, Run(jobs)))
     if contents.semantics is not None:
         contents = replace(contents, semantics=semantics_of(contents, jobs))
     return with_names(with_labels(contents))

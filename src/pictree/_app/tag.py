@@ -40,9 +40,9 @@ def tag(
     if by_psi:
         words = _by_psi(contents, extracted, top, run)
     elif extracted is None:
-        words = suggest_own(contents, top, run, rare)
+        words = suggest_own(contents, top, rare)
     else:
-        words = suggest(contents, extracted.descriptors, None, top, run, rare)
+        words = suggest(contents, extracted.descriptors, top, run, rare)
     return _table(files, words)
 
 

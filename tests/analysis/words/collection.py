@@ -70,4 +70,4 @@ def contents_of(descriptors, words=None, tree=None, pictures=None, folder=None):
         skipped=[],
     )
     view = View(FeatureSettings(), descriptors, Blobs.of([b""] * count), None)
-    return Contents(table, view, tree, tagger=fit_tagger(descriptors, words, tree, 0, RUN))
+    return Contents(table, view, tree, tagger=fit_tagger(descriptors, words, 0, RUN))

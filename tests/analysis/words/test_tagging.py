@@ -1,29 +1,28 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
 
 from pictree import PictreeError
 from pictree._analysis import ridge
 from pictree._analysis.audit.review import doubtful_tags
-from pictree._analysis.tags import tagger
-from pictree._analysis.tags.evidence import Queries, Sources
+from pictree._analysis.tags import evidence, tagger
 from pictree._analysis.tags.tagger import fit_tagger, suggest, suggest_own
 from pictree._core.run import Run
 from pictree._core.space import unit_rows
-from tests.analysis.words.collection import RUN, clusters, contents_of, tree_of
+from pictree._records import axes
+from tests.analysis.words.collection import RUN, clusters, contents_of
 
 
 def chance_of(word, suggestions):
     return np.array([dict(row).get(word, 0.0) for row in suggestions])
 
 
-@pytest.mark.parametrize("with_tree", [False, True])
-def test_new_pictures_get_the_words_of_their_group(with_tree):
+def test_new_pictures_get_the_words_of_their_group():
     descriptors, labels = clusters(200, 5)
-    tree = tree_of([-1, 0, 0, 0, 0, 0], labels + 1) if with_tree else None
-    contents = contents_of(descriptors, [[f"group {label}"] for label in labels], tree)
+    contents = contents_of(descriptors, [[f"group {label}"] for label in labels])
     new, truth = clusters(50, 5, seed=1)
-    suggestions = suggest(contents, new, truth + 1 if with_tree else None, 3, RUN)
+    suggestions = suggest(contents, new, 3, RUN)
     assert [row[0][0] for row in suggestions] == [f"group {label}" for label in truth]
     assert all(row[0][1] > 0.8 > 0.1 > row[1][1] >= row[2][1] for row in suggestions)
 
@@ -34,17 +33,17 @@ def test_probabilities_match_the_rates_at_which_words_are_given():
     given = np.random.default_rng(0).random(1500) < rates[labels]
     contents = contents_of(descriptors, [["photo", "sunny"][: 1 + has] for has in given])
     new, truth = clusters(300, 3, seed=1)
-    chances = chance_of("sunny", suggest(contents, new, None, 2, RUN))
+    chances = chance_of("sunny", suggest(contents, new, 2, RUN))
     np.testing.assert_allclose([chances[truth == group].mean() for group in range(3)], rates, atol=0.07)
 
 
-def test_words_unrelated_to_the_pictures_get_their_base_rate_even_with_copies_and_a_tree_shaped_by_them():
+def test_words_unrelated_to_the_pictures_get_their_base_rate_even_with_copies():
     descriptors = np.tile(clusters(300, 1)[0], (2, 1))
     coin = np.tile(np.random.default_rng(5).integers(2, size=300), 2)
-    contents = contents_of(descriptors, [[["heads", "tails"][side]] for side in coin], tree_of([-1, 0, 0], coin + 1))
-    own = chance_of("tails", suggest_own(contents, 2, RUN))
+    contents = contents_of(descriptors, [[["heads", "tails"][side]] for side in coin])
+    own = chance_of("tails", suggest_own(contents, 2))
     assert abs(own[coin == 1].mean() - own[coin == 0].mean()) < 0.08
-    new = chance_of("tails", suggest(contents, clusters(100, 1, seed=1)[0], np.full(100, 2), 2, RUN))
+    new = chance_of("tails", suggest(contents, clusters(100, 1, seed=1)[0], 2, RUN))
     assert abs(new.mean() - 0.5) < 0.2
 
 
@@ -52,7 +51,7 @@ def test_words_unrelated_to_the_pictures_get_their_base_rate_even_with_copies_an
 def test_one_or_two_tagged_pictures_reach_their_like_and_no_further(tagged):
     descriptors, labels = clusters(100, 5, noise=0.2)
     contents = contents_of(descriptors, [[f"w{index}"] if index < tagged else [] for index in range(100)])
-    chances = chance_of("w0", suggest_own(contents, 2, RUN))[5:]
+    chances = chance_of("w0", suggest_own(contents, 2))[5:]
     assert np.median(chances[labels[5:] == 0]) > 0.4
     assert chances[labels[5:] != 0].max() < 0.1
 
@@ -60,17 +59,17 @@ def test_one_or_two_tagged_pictures_reach_their_like_and_no_further(tagged):
 def test_subjects_that_nobody_tagged_get_no_confident_word():
     descriptors, labels = clusters(400, 8, noise=0.8)
     words = [[f"w{label}"] if label < 2 and index < 200 else [] for index, label in enumerate(labels)]
-    best = np.array([row[0][1] for row in suggest_own(contents_of(descriptors, words), 1, RUN)])[200:]
+    best = np.array([row[0][1] for row in suggest_own(contents_of(descriptors, words), 1)])[200:]
     assert np.median(best[labels[200:] < 2]) > 0.8
     assert np.quantile(best[labels[200:] >= 2], 0.95) < 0.2
 
 
 def test_words_too_rare_for_the_linear_model_come_from_neighbours(monkeypatch):
-    monkeypatch.setattr(tagger, "_COMMON_WORDS", 4)
+    monkeypatch.setattr(evidence, "_COMMON_WORDS", 4)
     descriptors, labels = clusters(400, 100, noise=0.2)
     contents = contents_of(descriptors, [[f"rare {label}", f"common {label % 4}"] for label in labels])
     new, truth = clusters(100, 100, noise=0.2, seed=1)
-    found = [{word for word, _ in row} for row in suggest(contents, new, None, 2, RUN)]
+    found = [{word for word, _ in row} for row in suggest(contents, new, 2, RUN)]
     assert sum(row == {f"rare {n}", f"common {n % 4}"} for row, n in zip(found, truth, strict=True)) >= 95
 
 
@@ -91,13 +90,24 @@ def test_leverage_gives_the_prediction_that_does_not_depend_on_the_own_target(ex
     assert held_out[0] == pytest.approx(held_out[1], abs=1e-3)
 
 
-def test_a_node_is_smoothed_towards_its_parent_and_leaves_the_picture_out():
-    uses = csr_array(np.array([[1, 0], [1, 0], [0, 1], [0, 1]], "f4"))
-    sources = Sources(uses, np.ones((1, 1), "f4"), np.zeros((1, 1), "f4"), np.array([-1, 0, 0]), np.array([1, 1, 2, 2]))
-    ones = np.ones((3, 1), "f4")
-    queries = Queries(ones, np.full((3, 1), 1), ones, np.array([1, 2, 1]), np.array([-1, -1, 0]), np.zeros(3, "f4"))
-    shares = sources.evidence_for(queries, 1)[0].node[:, 0]
-    np.testing.assert_allclose(shares, [(2 + 4 * 2 / 8) / 6, (4 * 2 / 8) / 6, (1 + 4 * 1 / 7) / 5], rtol=1e-5)
+def test_a_blend_with_the_inputs_of_an_earlier_release_is_learned_again():
+    descriptors, labels = clusters(100, 4)
+    contents, new = contents_of(descriptors, [[f"w{label}"] for label in labels]), clusters(8, 4, seed=1)[0]
+    earlier = replace(contents, tagger=replace(contents.tagger, blend=np.zeros(12)))
+    assert suggest(earlier, new, 2, RUN) == suggest(contents, new, 2, RUN)
+
+
+def test_appended_pictures_are_judged_without_their_own_words_which_vote_at_once():
+    descriptors, labels = clusters(120, 4)
+    order = np.argsort(labels == 3, kind="stable")
+    words = [[f"w{label}"] for label in labels[order]]
+    words[-1] = ["w0"]
+    whole = contents_of(descriptors[order], words)
+    blank = axes.take(fit_tagger(descriptors[order][:90], words[:90], 0, RUN), axes.PICTURES, np.r_[:90, [-1] * 30], 90)
+    grown = replace(whole, tagger=tagger.with_last_pictures(blank, whole, 30, RUN))
+    grown.tagger.check(32)
+    assert [row[0][0] for row in suggest_own(grown, 1)] == [f"w{label}" for label in labels[order]]
+    assert len(grown.tagger.use_probability) == 120 and grown.tagger.use_probability.argmin() == 119
 
 
 def test_of_equally_sure_words_the_rarer_is_suggested_and_of_unlikely_ones_the_commoner():
@@ -109,22 +119,22 @@ def test_of_equally_sure_words_the_rarer_is_suggested_and_of_unlikely_ones_the_c
 def test_threads_and_batches_change_nothing():
     descriptors, labels = clusters(300, 6, noise=1.5)
     words = [[f"w{label}"] for label in labels]
-    one, two = (fit_tagger(descriptors, words, None, 3, Run(jobs=jobs)) for jobs in (1, 2))
+    one, two = (fit_tagger(descriptors, words, 3, Run(jobs=jobs)) for jobs in (1, 2))
     np.testing.assert_array_equal(one.likely_probability, two.likely_probability)
     contents, new = contents_of(descriptors, words), clusters(5, 6, seed=1)[0]
-    together, alone = suggest(contents, new, None, 6, RUN)[3], suggest(contents, new[3:4], None, 6, RUN)[0]
+    together, alone = suggest(contents, new, 6, RUN)[3], suggest(contents, new[3:4], 6, RUN)[0]
     assert dict(together) == pytest.approx(dict(alone), abs=1e-4)
 
 
 def test_case_variants_are_one_word_and_identical_pictures_are_fine():
     contents = contents_of(np.ones((3, 4), "f4"), [["Dog"], ["dog", "DOG"], ["dog"]])
-    assert [word for word, _ in suggest(contents, np.ones((1, 4), "f4"), None, 5, RUN)[0]] == ["dog"]
+    assert [word for word, _ in suggest(contents, np.ones((1, 4), "f4"), 5, RUN)[0]] == ["dog"]
 
 
 def test_a_model_without_words_says_what_to_do():
     contents = contents_of(clusters(10, 2)[0])
     with pytest.raises(PictreeError, match=r"--words FILE.*--what keywords"):
-        suggest(contents, contents.view.descriptors, None, 3, RUN)
+        suggest(contents, contents.view.descriptors, 3, RUN)
     assert doubtful_tags(contents, RUN) == []
 
 
@@ -143,9 +153,7 @@ def test_tagging_outlives_pictures_that_are_taken_out(first):
     smaller = contents_of(descriptors, words).take(np.arange(first, 250))
     new, truth = clusters(50, 5, seed=1)
     right = [
-        row[0][0] == f"group {label}"
-        for row, label in zip(suggest(smaller, new, None, 1, RUN), truth, strict=True)
-        if row
+        row[0][0] == f"group {label}" for row, label in zip(suggest(smaller, new, 1, RUN), truth, strict=True) if row
     ]
     assert sum(right) == {7: 50, 199: 10, 200: 0}[first]
 
@@ -155,5 +163,5 @@ def test_the_top_words_are_the_most_probable_unless_rare_ones_are_favoured():
     words = [["photo"] + [f"w{label}"] * (index % 160 >= 20) for index, label in enumerate(labels)]
     contents = contents_of(descriptors, words)
     for rare in (False, True):
-        share = np.mean([row[0][0] == "photo" for row in suggest_own(contents, 1, RUN, rare)])
+        share = np.mean([row[0][0] == "photo" for row in suggest_own(contents, 1, rare)])
         assert share < 0.2 if rare else share > 0.9

@@ -196,7 +196,7 @@ def test_lists_to_review_and_suggested_tags(visit):
     words[3], words[13], digests[51] = ["kind7"], [], digests[41]
     descriptors = contents.view.descriptors.copy()
     descriptors[51] = descriptors[41]
-    tagger = fit_tagger(descriptors, words, contents.tree, 0, Run(jobs=1))
+    tagger = fit_tagger(descriptors, words, 0, Run(jobs=1))
     pictures, view = (
         replace(contents.pictures, words=words, digests=digests),
         replace(contents.view, descriptors=descriptors),

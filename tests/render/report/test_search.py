@@ -57,7 +57,7 @@ def test_the_page_finds_what_the_command_finds_and_says_why_a_node_has_its_name(
     tree = contents.tree
     branch = tree.shape.paths()[tree.pictures.node, 1]
     words = [WORDS[node % 3] if picture % 2 else [] for picture, node in enumerate(branch)]
-    tagger = fit_tagger(contents.view.descriptors, words, tree, 0, RUN)
+    tagger = fit_tagger(contents.view.descriptors, words, 0, RUN)
     names = [None] * (len(tree.parent) - 2) + [Name("Anna's garden", "user"), Name("puppy", "user")]
     contents = replace(contents, pictures=replace(contents.pictures, words=words), tagger=tagger, node_names=names)
     contents = with_names(seen_and_dated(contents))

@@ -21,8 +21,8 @@ def learn_coverage(tagged: np.ndarray, untagged: np.ndarray) -> np.ndarray:
 
 
 def coverage(curve: np.ndarray, cosines: np.ndarray) -> np.ndarray:
-    """The factor on the probabilities of pictures with these cosines to their nearest example."""
-    return np.interp(cosines, _COSINES, curve)
+    """(pictures, 1): the factor on the probabilities of pictures with these cosines to their nearest example."""
+    return np.interp(cosines[:, None], _COSINES, curve).astype(np.float32)
 
 
 def _share_covered(tagged: np.ndarray, untagged: np.ndarray) -> np.ndarray:

@@ -1,121 +1,115 @@
-"""What the linear model, the neighbours and the tree each say about a picture's likeliest words."""
+"""What a ridge regression and the nearest examples say about a picture's words, and the blend of the two."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit
 
-from pictree._analysis.lexicon import ancestry, count_by_node
-from pictree._analysis.ridge import similarities
+from pictree._analysis.logistic import fit_logistic
+from pictree._analysis.ridge import fit_ridge, similarities
+from pictree._core.neighbours import nearest
+from pictree._core.threads import blocks, in_order, serial_blas
 
-NEIGHBOURS = 16
+CANDIDATES = 32  # words weighed for each picture
+# Where the blend's weights start, and stay when there are too few examples to learn from. In the order of `_inputs`.
+USUAL_BLEND = np.array([-2.2, 5.0, 0.0, 1.0, 1.0, -0.5, 0.9, 1.0, 1.0, 2.0])
+_COMMON_WORDS = 1024  # those that the regression covers
+_PENALTY = 0.2
+_NEIGHBOURS = 16
 _VOTE_SHARPNESS = 8.0
-_PARENT_WEIGHT = 4.0  # a node's words are smoothed towards its parent's as if by this many pictures
+_BLEND_EXAMPLES = 4096
+
+
+class _Evidence(NamedTuple):
+    """On the likeliest words of some pictures."""
+
+    words: np.ndarray  # (pictures, candidates)
+    inputs: np.ndarray  # (pictures, candidates, inputs of the blend)
+    has: np.ndarray  # (pictures, candidates) bool: the picture was given the word
+    is_known: np.ndarray  # and so was another
+    own_inputs: np.ndarray  # (uses, inputs): for the words that they were given
+    nearest: np.ndarray  # (pictures,): the cosine with the nearest example
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """Arrays of one shape, with an entry for each pair of a picture and a word."""
+class Examples:
+    """The pictures that have words, and what has been learned from them. `Tagger` and `Ridge` describe the fields."""
 
-    word: np.ndarray
-    linear: np.ndarray  # the regression's estimate of the word's indicator
-    vote: np.ndarray  # the weighted share of the neighbours that have it
-    node: np.ndarray  # its smoothed share in the picture's node
-    count: np.ndarray  # the examples that have it, the picture left out
+    vectors: np.ndarray
+    uses: csr_array
+    anchors: np.ndarray
+    coefficients: np.ndarray
+    leverage: np.ndarray
+    blend: np.ndarray
 
+    @classmethod
+    def learn(cls, vectors: np.ndarray, uses: csr_array, seed: int, jobs: int) -> "Examples":
+        rng = np.random.default_rng(seed)
+        examples = cls(
+            vectors, uses, **vars(fit_ridge(vectors, uses[:, :_COMMON_WORDS], _PENALTY, rng)), blend=USUAL_BLEND
+        )
+        some = np.sort(rng.permutation(len(vectors))[:_BLEND_EXAMPLES])
+        found = _Evidence(
+            *map(np.concatenate, zip(*examples._weigh(vectors[some], some, CANDIDATES, jobs), strict=True))
+        )
+        with serial_blas():
+            blend = fit_logistic(found.inputs[found.is_known], found.has[found.is_known], USUAL_BLEND, pull=1.0)
+        return replace(examples, blend=blend)
 
-@dataclass(frozen=True)
-class Queries:
-    vectors: np.ndarray  # (queries, dimensions)
-    neighbours: np.ndarray  # (queries, NEIGHBOURS or fewer): examples, nearest first
-    cosines: np.ndarray
-    nodes: np.ndarray  # (queries,)
-    itself: np.ndarray  # (queries,): the example to leave out, or -1
-    leverage: np.ndarray  # (queries,): of that example in the regression, or 0
+    def judge(self, vectors: np.ndarray, itself: np.ndarray, candidates: int, jobs: int) -> list[np.ndarray]:
+        """Each picture's likeliest words, their probabilities, its `nearest`, and the probabilities of its own words.
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Queries":
-        return Queries(*(column[rows] for column in vars(self).values()))
+        `itself` is the example that each picture is, whose words are hidden from it, or -1.
+        """
+        parts = []
+        for found in self._weigh(vectors, itself, candidates, jobs):
+            chances, own = (
+                expit(inputs @ self.blend).astype(np.float32) for inputs in (found.inputs, found.own_inputs)
+            )
+            chances *= found.is_known
+            order = np.argsort(-chances, axis=1, kind="stable")
+            parts.append((*(np.take_along_axis(part, order, 1) for part in (found.words, chances)), found.nearest, own))
+        return [np.concatenate(part) for part in zip(*parts, strict=True)]
 
+    def _weigh(self, vectors: np.ndarray, itself: np.ndarray, candidates: int, jobs: int) -> Iterator[_Evidence]:
+        """A block of pictures at a time, each of which costs little however large the vocabulary."""
+        neighbours, cosines = nearest(self.vectors, _NEIGHBOURS + 1, jobs, vectors)
+        cosines[neighbours == itself[:, None]] = -np.inf
+        cosines[np.isfinite(cosines).all(axis=1), _NEIGHBOURS:] = -np.inf
+        counts, anchors, common = self.uses.sum(axis=0), self.vectors[self.anchors], self.coefficients.shape[1]
+        first = np.arange(min(max(common, candidates), len(counts)))
 
-def vote_weights(cosines: np.ndarray) -> np.ndarray:
-    weights = np.exp(_VOTE_SHARPNESS * cosines)
-    return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
+        def weigh(rows: slice) -> _Evidence:
+            around, is_example = neighbours[rows], (itself[rows, None] >= 0).astype(np.float32)
+            weights = np.exp(_VOTE_SHARPNESS * cosines[rows])
+            weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
+            ballots = weights.ravel(), around.ravel(), np.arange(0, around.size + 1, around.shape[1])
+            votes, own = csr_array(ballots, (len(around), len(self.vectors))) @ self.uses, self.uses[itself[rows]]
+            # Rare words come into question only where a neighbour has them.
+            words = np.union1d(first, np.concatenate([votes.indices, own.indices])).astype(np.int32)
+            vote, has = votes[:, words].toarray(), own[:, words].toarray() * is_example
+            linear, leverage = 0.5 * vote, self.leverage[itself[rows], None] * is_example
+            predicted = similarities(vectors[rows], anchors) @ self.coefficients
+            linear[:, :common] = (predicted - leverage * has[:, :common]) / (1 - leverage)
+            others, kept = counts[words] - has, min(candidates, len(first))
+            best = np.sort(np.argpartition(np.where(others > 0, linear + 0.5 * vote, -np.inf), -kept)[:, -kept:])
+            at = np.arange(len(best))[:, None], best
+            inputs, own_inputs = (_inputs(linear[some], vote[some], others[some]) for some in (at, has > 0))
+            return _Evidence(words[best], inputs, has[at] > 0, others[at] > 0, own_inputs, cosines[rows].max(axis=1))
 
-
-def node_by_vote(nodes: np.ndarray, cosines: np.ndarray) -> np.ndarray:
-    """For each row of neighbours' nodes, the one with the most weight; the root where there are none."""
-    if nodes.shape[1] == 0:
-        return np.zeros(len(nodes), np.int32)
-    support = ((nodes[:, :, None] == nodes[:, None, :]) * vote_weights(cosines)[:, None, :]).sum(axis=2)
-    return nodes[np.arange(len(nodes)), support.argmax(axis=1)]
-
-
-class Sources:
-    """The three sources of evidence, arranged so that a block of queries costs little however large the vocabulary."""
-
-    def __init__(
-        self, uses: csr_array, anchors: np.ndarray, coefficients: np.ndarray, parent: np.ndarray, nodes: np.ndarray
-    ) -> None:
-        self._uses, self._anchors, self._coefficients, self._nodes = uses, anchors, coefficients, nodes
-        self._counts = np.bincount(uses.indices, minlength=uses.shape[1]).astype(np.float32)
-        self._node_counts, self._node_sizes = count_by_node(parent, nodes, uses)
-        self._node_counts.sort_indices()
-        above = ancestry(parent)
-        depths = np.diff(above.indptr)
-        self._paths = np.full((len(parent), depths.max()), -1)
-        self._paths[np.arange(depths.max()) < depths[:, None]] = above.indices
-
-    def evidence_for(self, queries: Queries, candidates: int) -> tuple[Evidence, Evidence, np.ndarray]:
-        """Evidence on each query's likeliest words (2-d), on its own words (1-d), and which of the former it has."""
-        count, width = queries.neighbours.shape
-        ballots = (vote_weights(queries.cosines).ravel(), queries.neighbours.ravel(), np.arange(count + 1) * width)
-        votes = csr_array(ballots, shape=(count, self._uses.shape[0])) @ self._uses
-        own = self._uses[np.maximum(queries.itself, 0)] * (queries.itself >= 0)[:, None].astype(np.float32)
-        own = csr_array(own)
-        own.eliminate_zeros()
-        own.sort_indices()
-
-        # Rare words come into question only where a neighbour has them.
-        common = self._coefficients.shape[1]
-        first = np.arange(min(max(common, candidates), len(self._counts)))
-        words = np.union1d(first, np.concatenate([votes.indices, own.indices]))
-        vote, has = _dense(votes, words), _dense(own, words)
-        leverage = queries.leverage[:, None]
-        linear = 0.5 * vote
-        predicted = similarities(queries.vectors, self._anchors) @ self._coefficients
-        linear[:, :common] = (predicted - leverage * has[:, :common]) / (1 - leverage)
-        counts = self._counts[words] - has
-
-        def gather(rows: np.ndarray, columns: np.ndarray) -> Evidence:
-            share = self._node_share(queries, rows, words[columns], has[rows, columns])
-            at = rows, columns
-            return Evidence(words[columns], linear[at], vote[at], share, counts[at])
-
-        rank = np.where(counts > 0, linear + 0.5 * vote, -np.inf)
-        kept = min(candidates, len(first))
-        columns = np.sort(np.argpartition(rank, -kept, axis=1)[:, -kept:], axis=1)
-        rows = np.broadcast_to(np.arange(count)[:, None], columns.shape)
-        return gather(rows, columns), gather(*np.nonzero(has)), has[rows, columns] > 0
-
-    def _node_share(self, queries: Queries, rows: np.ndarray, words: np.ndarray, has: np.ndarray) -> np.ndarray:
-        share = np.zeros(words.shape, np.float32)
-        if not words.size:
-            return share
-        paths = self._paths[queries.nodes]
-        left_out = (self._paths[self._nodes[queries.itself]] == paths) & (queries.itself >= 0)[:, None]
-        for depth in range(paths.shape[1]):
-            node, out = paths[rows, depth], left_out[rows, depth]
-            inside = np.maximum(node, 0)
-            with_word = np.asarray(self._node_counts[inside.ravel(), words.ravel()]).reshape(words.shape) - out * has
-            smoothed = (with_word + _PARENT_WEIGHT * share) / (self._node_sizes[inside] - out + _PARENT_WEIGHT)
-            share = np.where(node >= 0, smoothed, share)
-        return share
+        with serial_blas():
+            yield from in_order(weigh, blocks(len(vectors), 128), jobs)
 
 
-def _dense(matrix: csr_array, columns: np.ndarray) -> np.ndarray:
-    """`matrix[:, columns]`, where the sorted `columns` include all that are in use."""
-    dense = np.zeros((matrix.shape[0], len(columns)), np.float32)
-    dense[np.repeat(np.arange(len(dense)), np.diff(matrix.indptr)), np.searchsorted(columns, matrix.indices)] = (
-        matrix.data
-    )
-    return dense
+def _inputs(linear: np.ndarray, vote: np.ndarray, count: np.ndarray) -> np.ndarray:
+    """From the regression's estimate, the share of the neighbours that have a word, and the examples that do.
+
+    Hinges let the blend bend the regression's scale.
+    """
+    linear, rarity = np.clip(linear, -0.1, 1.2), 1 / np.sqrt(np.maximum(count, 1))
+    hinges = (np.minimum(linear, knot) for knot in (0.03, 0.1, 0.25, 0.6))
+    columns = np.ones_like(linear), linear, *hinges, np.log(vote + 0.01), vote, rarity, rarity * linear
+    return np.stack(columns, axis=-1, dtype=np.float32)

@@ -1,74 +1,76 @@
 """Learning to tag from the pictures that have words, and suggesting words for any picture."""
 
-from __future__ import annotations
-
-import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from pictree._analysis.lexicon import index_words, indicator
-from pictree._analysis.ridge import fit_ridge
-from pictree._analysis.tags import blend
 from pictree._analysis.tags.coverage import coverage, learn_coverage
-from pictree._analysis.tags.evidence import NEIGHBOURS, Queries, Sources, node_by_vote
+from pictree._analysis.tags.evidence import CANDIDATES, USUAL_BLEND, Examples
 from pictree._core.errors import PictreeError
-from pictree._core.neighbours import nearest
 from pictree._core.run import Run
 from pictree._core.space import Space
-from pictree._core.threads import blocks, in_order, serial_blas
 from pictree._records.contents import Contents
+from pictree._records.copies import Copies
 from pictree._records.tagger import Tagger
-from pictree._records.tree import Tree
 
 Suggestions = list[list[tuple[str, float]]]
 
-CANDIDATES = 32  # words weighed for each picture
-_COMMON_WORDS = 1024  # those that the linear model covers
-_PENALTY = 0.2
 _PLAUSIBLE = 0.2
 _RARITY = 0.1
-_BLEND_EXAMPLES = 4096
-_BLOCK = 128
 
 
-def fit_tagger(
-    descriptors: np.ndarray, words: Sequence[Sequence[str]] | None, tree: Tree | None, seed: int, run: Run
-) -> Tagger | None:
+def fit_tagger(descriptors: np.ndarray, words: Sequence[Sequence[str]], seed: int, run: Run) -> Tagger | None:
     """None when no picture has words. A picture without words is unknown, not a picture of nothing."""
-    if words is None or not any(words):
+    if not any(words):
         return None
-    rng = np.random.default_rng(seed)
-    vocabulary, picture_uses = index_words(words)
-    examples, example_of, uses = _merge_copies(descriptors, picture_uses)
-    space = Space.learn(descriptors)
+    (vocabulary, uses), space = index_words(words), Space.learn(descriptors)
+    rows, example_of, uses = _merge_copies(descriptors, uses)
     vectors = space.embed(descriptors)
-    ridge = fit_ridge(vectors[examples], uses[:, :_COMMON_WORDS], _PENALTY, rng)
-    parent, nodes = _shape(tree, len(descriptors))
-    sources = Sources(uses, vectors[examples[ridge.anchors]], ridge.coefficients, parent, nodes[examples])
-    queries = _held_out(vectors, examples, example_of, nodes, ridge.leverage, run)
-
-    with serial_blas():
-        lesson = examples[np.sort(rng.permutation(len(examples))[:_BLEND_EXAMPLES])]
-        weights = _learn_blend(sources, queries[lesson], run)
-    curve = learn_coverage(queries.cosines[examples, 0], queries.cosines[example_of < 0, 0])
-    likely, chances, own = _judge(sources, queries, weights, curve, CANDIDATES, run)
-    own_offsets = np.concatenate([[0], np.cumsum(np.where(example_of >= 0, np.diff(uses.indptr)[example_of], 0))])
-    of_example = np.repeat(np.isin(np.arange(len(vectors)), examples), np.diff(own_offsets))
+    examples = Examples.learn(vectors[rows], uses, seed, run.jobs)
+    likely, chances, nearest, own = examples.judge(vectors, example_of, CANDIDATES, run.jobs)
+    curve = learn_coverage(nearest[rows], nearest[example_of < 0])
     return Tagger(
         vocabulary=vocabulary,
         space=space,
-        examples=examples,
+        examples=rows,
         word_offsets=uses.indptr.astype(np.int64),
         word_ids=uses.indices.astype(np.int32),
-        anchors=ridge.anchors,
-        coefficients=ridge.coefficients,
-        blend=weights,
+        anchors=examples.anchors,
+        coefficients=examples.coefficients,
+        blend=examples.blend,
         coverage=curve,
         likely_words=likely,
-        likely_probability=chances,
-        use_probability=own[of_example],
+        likely_probability=chances * coverage(curve, nearest),
+        use_probability=_of_examples(own, rows, example_of, uses),
+    )
+
+
+def with_last_pictures(tagger: Tagger, contents: Contents, count: int, run: Run) -> Tagger:
+    """`tagger` with its blanks for the last `count` pictures filled in. Their words vote, but teach it nothing."""
+    descriptors, start = contents.view.descriptors, len(contents.pictures) - count
+    vocabulary, uses = index_words(contents.pictures.words[start:], tagger.vocabulary)
+    rows, example_of, uses = _merge_copies(descriptors[start:], uses)
+    itself = np.where(example_of < 0, -1, np.count_nonzero(tagger.examples >= 0) + example_of)
+    tagger = replace(
+        tagger,
+        vocabulary=vocabulary,
+        examples=np.append(tagger.examples, start + rows),
+        word_offsets=np.append(tagger.word_offsets, tagger.word_offsets[-1] + uses.indptr[1:]),
+        word_ids=np.append(tagger.word_ids, uses.indices),
+        appended=tagger.appended + count,
+    )
+    if (examples := _examples(tagger, descriptors, run)) is None:
+        return tagger
+    vectors, words, chances = tagger.space.embed(descriptors[start:]), tagger.likely_words, tagger.likely_probability
+    likely, found, nearest, own = examples.judge(vectors, itself, words.shape[1], run.jobs)
+    return replace(
+        tagger,
+        likely_words=np.concatenate([words[:start], likely]),
+        likely_probability=np.concatenate([chances[:start], found * coverage(tagger.coverage, nearest)]),
+        use_probability=np.append(tagger.use_probability, _of_examples(own, rows, example_of, uses)),
     )
 
 
@@ -81,39 +83,20 @@ def require_tagger(contents: Contents) -> Tagger:
     return contents.tagger
 
 
-def suggest(
-    contents: Contents, descriptors: np.ndarray, nodes: np.ndarray | None, top: int, run: Run, rare: bool = False
-) -> Suggestions:
-    """`top` words for each new picture, likeliest first. It is at `nodes` or else where its neighbours are."""
+def suggest(contents: Contents, descriptors: np.ndarray, top: int, run: Run, rare: bool = False) -> Suggestions:
+    """`top` words for each new picture, likeliest first."""
     tagger = require_tagger(contents)
-    left = np.flatnonzero(tagger.examples >= 0)  # pictures may have been taken out
-    if not len(descriptors) or not len(left):
+    if (examples := _examples(tagger, contents.view.descriptors, run)) is None:
         return [[] for _ in descriptors]
-    examples = tagger.space.embed(contents.view.descriptors[tagger.examples[left]])
-    parent, fitted = _shape(contents.tree, len(contents.view.descriptors))
-    example_nodes = fitted[tagger.examples[left]]
-    uses = indicator(tagger.word_offsets, tagger.word_ids, len(tagger.vocabulary))[left]
-    anchors, coefficients = np.searchsorted(left, tagger.anchors), tagger.coefficients
-    if (tagger.examples[tagger.anchors] < 0).any():
-        ridge = fit_ridge(examples, uses[:, :_COMMON_WORDS], _PENALTY, np.random.default_rng(0))
-        anchors, coefficients = ridge.anchors, ridge.coefficients
-    sources = Sources(uses, examples[anchors], coefficients, parent, example_nodes)
-    vectors = tagger.space.embed(descriptors)
-    neighbours, cosines = nearest(examples, NEIGHBOURS, run.jobs, vectors)
-    if nodes is None:
-        nodes = node_by_vote(example_nodes[neighbours], cosines)
-    nobody = np.full(len(vectors), -1)
-    queries = Queries(vectors, neighbours, cosines, np.asarray(nodes), nobody, np.zeros(len(vectors), np.float32))
-    likely, chances, _ = _judge(sources, queries, tagger.blend, tagger.coverage, max(top, CANDIDATES), run)
-    return _pick(tagger, likely, chances, top, rare)
+    vectors, nobody = tagger.space.embed(descriptors), np.full(len(descriptors), -1)
+    likely, chances, nearest, _ = examples.judge(vectors, nobody, max(top, CANDIDATES), run.jobs)
+    return _pick(tagger, likely, chances * coverage(tagger.coverage, nearest), top, rare)
 
 
-def suggest_own(contents: Contents, top: int, run: Run, rare: bool = False) -> Suggestions:
+def suggest_own(contents: Contents, top: int, rare: bool = False) -> Suggestions:
     """Up to `top` words for each picture of the model, judged without sight of its own, which may be among them."""
     tagger = require_tagger(contents)
-    known = _pick(tagger, tagger.likely_words, tagger.likely_probability, top, rare)
-    nodes = None if contents.tree is None else contents.tree.pictures.node[len(known) :]
-    return known + suggest(contents, contents.view.descriptors[len(known) :], nodes, top, run, rare)
+    return _pick(tagger, tagger.likely_words, tagger.likely_probability, top, rare)
 
 
 def merit(chances: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -132,9 +115,16 @@ def _pick(tagger: Tagger, words: np.ndarray, chances: np.ndarray, top: int, rare
     ]
 
 
-def _shape(tree: Tree | None, pictures: int) -> tuple[np.ndarray, np.ndarray]:
-    """Parents, and the node of each picture. A model without a tree has only a root."""
-    return (np.array([-1]), np.zeros(pictures, np.int32)) if tree is None else (tree.parent, tree.pictures.node)
+def _examples(tagger: Tagger, descriptors: np.ndarray, run: Run) -> Examples | None:
+    """Those that are still in the model. It learns again if it has lost an anchor, or its blend has other inputs."""
+    if not len(left := np.flatnonzero(tagger.examples >= 0)):
+        return None
+    vectors = tagger.space.embed(descriptors[tagger.examples[left]])
+    uses = indicator(tagger.word_offsets, tagger.word_ids, len(tagger.vocabulary))[left]
+    if (tagger.examples[tagger.anchors] < 0).any() or len(tagger.blend) != len(USUAL_BLEND):
+        return Examples.learn(vectors, uses, 0, run.jobs)
+    unseen = np.zeros(len(left), np.float32)  # only appended examples are judged again
+    return Examples(vectors, uses, np.searchsorted(left, tagger.anchors), tagger.coefficients, unseen, tagger.blend)
 
 
 def _merge_copies(descriptors: np.ndarray, uses: csr_array) -> tuple[np.ndarray, np.ndarray, csr_array]:
@@ -142,63 +132,15 @@ def _merge_copies(descriptors: np.ndarray, uses: csr_array) -> tuple[np.ndarray,
 
     A copy that stayed in would give away the words of a picture that is held out.
     """
-    keys = [hashlib.blake2b(row.tobytes(), digest_size=12).digest() for row in descriptors]
-    first: dict[bytes, int] = {}
-    for picture in np.flatnonzero(np.diff(uses.indptr)).tolist():
-        first.setdefault(keys[picture], picture)
-    index = {key: example for example, key in enumerate(first)}
-    example_of = np.array([index.get(key, -1) for key in keys])
-    pictures = np.flatnonzero(example_of >= 0)
-    shape = len(first), len(keys)
-    merged = csr_array((np.ones(len(pictures), np.float32), (example_of[pictures], pictures)), shape=shape) @ uses
+    group, tagged = Copies.of(descriptors).group, np.flatnonzero(np.diff(uses.indptr))
+    rows, example_of = np.sort(tagged[np.unique(group[tagged], return_index=True)[1]]), np.full(len(group), -1)
+    example_of[group[rows]] = np.arange(len(rows))
+    example_of = example_of[group]
+    merged = csr_array((np.ones(len(tagged)), (example_of[tagged], tagged)), (len(rows), len(group))) @ uses
     merged.sort_indices()
-    return np.array(list(first.values()), np.int32), example_of, indicator(merged.indptr, merged.indices, uses.shape[1])
+    return rows.astype(np.int32), example_of, indicator(merged.indptr, merged.indices, uses.shape[1])
 
 
-def _held_out(
-    vectors: np.ndarray, examples: np.ndarray, example_of: np.ndarray, nodes: np.ndarray, leverage: np.ndarray, run: Run
-) -> Queries:
-    """Every picture as a query that cannot see its own words."""
-    neighbours, cosines = nearest(vectors[examples], NEIGHBOURS + 1, run.jobs, vectors)
-    cosines = np.where(neighbours == example_of[:, None], -np.inf, cosines)
-    order = np.argsort(-cosines, axis=1, kind="stable")[:, :NEIGHBOURS]
-    neighbours, cosines = np.take_along_axis(neighbours, order, axis=1), np.take_along_axis(cosines, order, axis=1)
-    # An example's words helped to choose its node, so it is put where its neighbours would put it.
-    nodes = nodes.copy()
-    tagged = np.flatnonzero(example_of >= 0)
-    example_nodes = nodes[examples]
-    for block in blocks(len(tagged), 4096):
-        rows = tagged[block]
-        nodes[rows] = node_by_vote(example_nodes[neighbours[rows]], cosines[rows])
-    return Queries(vectors, neighbours, cosines, nodes, example_of, np.where(example_of >= 0, leverage[example_of], 0))
-
-
-def _learn_blend(sources: Sources, queries: Queries, run: Run) -> np.ndarray:
-    def lesson(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        likely, _, truth = sources.evidence_for(queries[rows], CANDIDATES)
-        known = likely.count > 0
-        return blend.terms(likely)[known], truth[known]
-
-    inputs, truth = zip(*in_order(lesson, blocks(len(queries.nodes), _BLOCK), run.jobs), strict=True)
-    return blend.learn_weights(np.concatenate(inputs), np.concatenate(truth))
-
-
-def _judge(
-    sources: Sources, queries: Queries, weights: np.ndarray, curve: np.ndarray, candidates: int, run: Run
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each query's likeliest words and their probabilities, best first, and the probabilities of all own words."""
-
-    def judge(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        block = queries[rows]
-        likely, own, _ = sources.evidence_for(block, candidates)
-        chances = blend.probability(likely, weights) * coverage(curve, block.cosines[:, :1]) * (likely.count > 0)
-        order = np.argsort(-chances, axis=1, kind="stable")
-        return (
-            np.take_along_axis(likely.word, order, axis=1).astype(np.int32),
-            np.take_along_axis(chances, order, axis=1).astype(np.float32),
-            blend.probability(own, weights),
-        )
-
-    with serial_blas():
-        words, chances, own = zip(*in_order(judge, blocks(len(queries.nodes), _BLOCK), run.jobs), strict=True)
-    return np.concatenate(words), np.concatenate(chances), np.concatenate(own)
+def _of_examples(own: np.ndarray, rows: np.ndarray, example_of: np.ndarray, uses: csr_array) -> np.ndarray:
+    """From a value for each word of each picture, those of the `rows` that stand for their copies."""
+    return own[np.repeat(np.isin(np.arange(len(example_of)), rows), np.append(np.diff(uses.indptr), 0)[example_of])]

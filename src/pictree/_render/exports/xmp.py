@@ -131,15 +131,13 @@ def _tags(contents: Contents, run: Run) -> Iterator[list[str]]:
     """The user's words that each picture probably lacks, and then what else it surely shows, marked as machine-made."""
     if note := seen_note(contents):
         run.progress.say(note)
-    for own, suggested, shown in zip(
-        contents.pictures.words, _suggested(contents, run), keywords(contents), strict=True
-    ):
+    for own, suggested, shown in zip(contents.pictures.words, _suggested(contents), keywords(contents), strict=True):
         known = {*map(fold, own + suggested)}
         sure = (Name(word, "machine") for word, chance in shown if chance >= SURE and fold(word) not in known)
         yield suggested + [name.text + mark(name) for name in sure]
 
 
-def _suggested(contents: Contents, run: Run) -> list[list[str]]:
+def _suggested(contents: Contents) -> list[list[str]]:
     """Likely words that a picture lacks. A rare word, such as a person's name, goes only to its likeliest pictures."""
     suggested: list[list[str]] = [[] for _ in contents.pictures.files]
     if contents.tagger is None:
@@ -147,7 +145,7 @@ def _suggested(contents: Contents, run: Run) -> list[list[str]]:
     own = [{*map(fold, words)} for words in contents.pictures.words]
     examples = Counter(word for words in own for word in words)
     room = Counter({word: MOST_SPREAD * count for word, count in examples.items() if count >= LEAST_EXAMPLES})
-    likely = enumerate(suggest_own(contents, MOST_TAGS, run))
+    likely = enumerate(suggest_own(contents, MOST_TAGS))
     for doubt, row, word in sorted((-chance, row, word) for row, words in likely for word, chance in words):
         if -doubt >= LEAST_PROBABILITY and room[key := fold(word)] and key not in own[row]:
             room[key] -= 1
