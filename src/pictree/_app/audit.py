@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pictree._analysis.audit.audit import Audit
-from pictree._analysis.audit.cleaning import Cleaned, cleaned, suggested_label
+from pictree._analysis.audit.cleaning import Cleaned, cleaned
 from pictree._analysis.audit.finding import ISSUES, Finding
 from pictree._analysis.audit.inspection import inspected
 from pictree._analysis.audit.stated import MARKS, Mark
@@ -141,13 +141,12 @@ def mark_from(contents: Contents, table: Any, run: Run) -> Contents:
     sheet = read_sheet(visible.pictures, table, None, None if is_mapping else "mark", run, "the marks")
     marks = {row: Mark.of("" if text.lower() == _NO_MARK else text) for row, text in sheet.items()}
     if bare := [row for row, one in marks.items() if one == Mark("relabel")]:
-        labels: dict[int, str | None] = {}
+        labels: dict[int, str] = {}
         if not is_mapping and "label" in map(key_of, open_listing(table).header) and read_labels(table, None, "label"):
             labels |= read_sheet(visible.pictures, table, None, "label", run, "the marks")
-        if unlabelled := [row for row in bare if row not in labels]:
-            audit = Audit(visible, run)
-            labels |= {row: suggested_label(audit, row) for row in unlabelled}
-        if lacking := [visible.pictures.files[row] for row in bare if not labels[row]]:
+        if not labels.keys() >= {*bare}:
+            labels = Audit(visible, run).suggested_labels | labels
+        if lacking := [visible.pictures.files[row] for row in bare if not labels.get(row)]:
             raise PictreeError(f"No label is suggested for {a_few(lacking)}. Give one in a column `label`.")
-        marks |= {row: Mark("relabel", labels[row] or "") for row in bare}
+        marks |= {row: Mark("relabel", labels[row]) for row in bare}
     return mark(contents, {int(visible.pictures.ids[row]): str(one) for row, one in marks.items()})

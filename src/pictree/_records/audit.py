@@ -6,6 +6,7 @@ Pictures appear by a key made from their digest and not by row, so it stays true
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, IntFlag
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
@@ -46,6 +47,13 @@ class Flaw(IntFlag):
 class Turn(IntFlag):
     MIRRORED = 1
     TURNED = 2
+
+
+class Link(NamedTuple):
+    relation: Relation
+    likeness: float
+    flaws: tuple[Flaw, Flaw] = (Flaw(0), Flaw(0))
+    turn: Turn = Turn(0)
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,40 @@
 """Laying one picture over another: a coarse search over places, sizes and turns, then Lucas-Kanade steps.
 
 A placement is a 3 x 3 matrix from the unit square of the inner picture, as (x, y, 1), to that of the outer one.
+Pictures come as their `sums`, from which the mean of a box of any size takes the same few steps.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
 
 import numpy as np
-import scipy  # which loads ndimage only once it is used
-from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
-from pictree._core.space import unit_rows
+from pictree._samplers.jit import kernel_with
+
+_kernel = kernel_with(fastmath=True)
 
 _CELLS = 8  # across a disc, which is what the coarse search compares
-_DISC = np.hypot(*np.mgrid[:_CELLS, :_CELLS] - (_CELLS - 1) / 2) <= _CELLS / 2
+_DISC = np.argwhere(np.hypot(*np.mgrid[:_CELLS, :_CELLS] - (_CELLS - 1) / 2) <= _CELLS / 2)  # rows and columns
 _CENTRE = 0.8  # the diameter of the inner picture's disc, as a share of its shorter side
 _DIAMETERS = 1.09 ** -np.arange(13)  # of the outer picture's discs, likewise
 _ANGLES = np.radians(np.arange(0, 360, 15))
 _TURNS = np.array([[[f * np.cos(a), -np.sin(a)], [f * np.sin(a), np.cos(a)]] for f in (1, -1) for a in _ANGLES])
+_TURNED = (_DISC[:, ::-1] - (_CELLS - 1) / 2) / _CELLS @ _TURNS  # (turns, cells, 2): x and y from the disc's middle
 _SQUARE = np.isclose(_TURNS[:, 0, 0] * _TURNS[:, 0, 1], 0)  # the eight that keep edges upright
 _ODD_TURN = 0.04  # taken off the correlation of the others, as they are rare and many
 _LEAST_COARSE = 0.7
-_LEVELS = ((16, 4, 0.8), (40, 8, 0.7))  # cells across, the most steps, and the correlation needed to go on
+_LEVELS = ((16, 4, 0.76), (40, 8, 0.7))  # cells across, the most steps, and the correlation needed to go on
 _ENOUGH = 0.9
 _WIDEST = 4  # times as long as high; a longer picture is only compared as a whole
+_BOX = 1.5  # cells, over which a picture is averaged to be read on a grid
 
 
-def align(one: Image.Image, other: Image.Image) -> np.ndarray | None:
+def sums(channel: Image.Image) -> np.ndarray:
+    """For each corner of a pixel, the sum of the pixels above it and to its left."""
+    return _summed(np.asarray(channel))
+
+
+def align(one: np.ndarray, other: np.ndarray) -> np.ndarray | None:
     """The placement of `one` in `other` at which the two grey pictures agree best, if they agree at all."""
     best, found = 0.0, None
     for swapped, start in _starts(one, other):
@@ -39,137 +46,243 @@ def align(one: Image.Image, other: Image.Image) -> np.ndarray | None:
     return found
 
 
-class Sampler:
-    """Reads one channel of a picture on a grid over the inner picture, smoothed to suit that grid."""
-
-    def __init__(self, channel: Image.Image, placement: np.ndarray, shape: tuple[int, int]) -> None:
-        self.points = _grid(shape)
-        self.cells = np.linalg.norm(np.linalg.inv(placement[:2, :2]) * np.array(shape)[::-1, None], axis=0)
-        size = np.clip(np.rint(2 * self.cells), 2, 512).astype(int)
-        self.values = scipy.ndimage.gaussian_filter(
-            np.asarray(channel.resize(tuple(size), Image.Resampling.BILINEAR), np.float32), 0.8
-        )
-
-    def read(self, placement: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The values, and which of them lie inside the picture."""
-        x, y, _ = np.tensordot(placement, self.points, 1)
-        height, width = self.values.shape
-        values = scipy.ndimage.map_coordinates(
-            self.values, [y * height - 0.5, x * width - 0.5], order=1, mode="nearest"
-        )
-        return values, (np.abs(x - 0.5) < 0.5 - 0.4 / self.cells[0]) & (np.abs(y - 0.5) < 0.5 - 0.4 / self.cells[1])
+def refined(
+    inner: np.ndarray, outer: np.ndarray, placement: np.ndarray, levels: Sequence[tuple[int, int, float]] = _LEVELS
+) -> tuple[float, np.ndarray]:
+    """How well the two correlate once slow changes of brightness are taken out, and the placement; 0 if it fails."""
+    agreement, placement = 0.0, placement.copy()
+    for cells, steps, needed in levels:
+        own = read(inner, np.eye(3), *grid_shape(inner, cells))[0]
+        if (agreement := _stepped(own, outer, placement, steps, needed - 0.5)) < needed:
+            return 0.0, placement
+    return agreement, placement
 
 
-def grid_shape(image: Image.Image, cells: float) -> tuple[int, int]:
+def grid_shape(picture: np.ndarray, cells: float) -> tuple[int, int]:
     """Rows and columns of about `cells` squared square cells."""
-    stretch = np.sqrt(image.height / image.width)
+    stretch = ((picture.shape[0] - 1) / (picture.shape[1] - 1)) ** 0.5
     return max(8, round(cells * stretch)), max(8, round(cells / stretch))
 
 
-def details(greys: np.ndarray, inside: np.ndarray, reach: int) -> np.ndarray:
-    """Each of a stack of pictures less its mean over `reach` cells. Cells not `inside` have no say, and are 0."""
-    weight, *sums = scipy.ndimage.uniform_filter(np.concatenate([inside[None], greys * inside]), (1, reach, reach))
-    return (greys - np.array(sums) / np.maximum(weight, 1e-3)) * inside
-
-
-def correlation(one: np.ndarray, other: np.ndarray) -> float:
-    one, other = one - one.mean(), other - other.mean()
-    return float(np.vdot(one, other) / np.sqrt(np.vdot(one, one) * np.vdot(other, other) + 1e-6))
-
-
-def _starts(one: Image.Image, other: Image.Image) -> Iterator[tuple[bool, np.ndarray]]:
+def _starts(one: np.ndarray, other: np.ndarray) -> Iterator[tuple[bool, np.ndarray]]:
     """Rough placements, the cheapest first, and whether each is of `other` in `one`."""
-    whole = [_turned(image.resize((3 * _CELLS, 3 * _CELLS), Image.Resampling.BOX))[_SQUARE] for image in (one, other)]
-    scores = whole[0] @ whole[1][0]
+    scores = _turned(one, _TURNED[_SQUARE], 1.0, 1.0) @ _turned(other, _TURNED[:1], 1.0, 1.0)[0]
     if scores.max() >= _LEAST_COARSE:
         yield False, _placement(_TURNS[_SQUARE][scores.argmax()], np.full(2, 0.5))
-    if all(max(image.size) <= _WIDEST * min(image.size) for image in (one, other)):
+    if all(max(picture.shape) <= _WIDEST * min(picture.shape) for picture in (one, other)):
         found = [(score, False, start) for score, start in _search(one, other)]
         found += [(score, True, start) for score, start in _search(other, one)]
         yield from (start[1:] for start in sorted(found, key=lambda start: -start[0])[:3])
 
 
-def _search(inner: Image.Image, outer: Image.Image) -> Iterator[tuple[float, np.ndarray]]:
+def _search(inner: np.ndarray, outer: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
     """Where the disc in the middle of `inner` is found in `outer`, for the two best turns."""
-    half, middle = _CENTRE * min(inner.size) / 2, np.array(inner.size) / 2
-    disc = inner.resize((3 * _CELLS, 3 * _CELLS), Image.Resampling.BOX, (*(middle - half), *(middle + half)))
-    sizes = np.rint(np.outer(2 * _CELLS / _DIAMETERS, outer.size) / min(outer.size)).astype(int)
-    discs = np.concatenate([_discs(outer.resize(tuple(size), Image.Resampling.BOX)) for size in sizes], axis=1)
-    discs -= discs.mean(axis=0)
-    scores = _turned(disc) @ (discs / np.sqrt(np.einsum("ij,ij->j", discs, discs) + len(discs)))
-    places = sizes - 2 * _CELLS + 1
-    ends = np.cumsum(places.prod(axis=1))
-    best = scores.max(axis=1) - _ODD_TURN * ~_SQUARE
+    own, size = (np.array(picture.shape[::-1]) - 1 for picture in (inner, outer))
+    extent = _CENTRE * own.min() / own
+    discs, places = _discs(outer, np.rint(2 * _CELLS / _DIAMETERS[:, None] * size / size.min()).astype(np.int64))
+    scores = _turned(inner, _TURNED, *extent) @ discs
+    chosen = scores.argmax(axis=1)
+    best = scores[np.arange(len(scores)), chosen] - _ODD_TURN * ~_SQUARE
     for turn in np.argsort(-best)[:2]:
         if best[turn] >= _LEAST_COARSE:
-            index = scores[turn].argmax()
-            level = np.searchsorted(ends, index, side="right")
-            row, column = divmod(index - ends[level] + places[level].prod(), places[level, 0])
-            linear = (2 * _CELLS / sizes[level])[:, None] * _TURNS[turn] * (middle / half)
-            yield best[turn], _placement(linear, (np.array([column, row]) + _CELLS) / sizes[level])
-
-
-def _discs(image: Image.Image) -> np.ndarray:
-    """(cells of a disc, places): every disc of two pixels a cell."""
-    pixels = np.asarray(image, np.float32)
-    cells = (pixels[1:, 1:] + pixels[1:, :-1] + pixels[:-1, 1:] + pixels[:-1, :-1]) / 4
-    places = np.array(pixels.shape) - 2 * _CELLS + 1
-    return sliding_window_view(cells, tuple(places))[::2, ::2][_DISC].reshape(_DISC.sum(), -1)
-
-
-def _turned(square: Image.Image) -> np.ndarray:
-    """(turns, cells of a disc): unit rows without a mean. `square` has three pixels a cell."""
-    cells = scipy.ndimage.uniform_filter(np.asarray(square, np.float32), 3)
-    discs = scipy.ndimage.map_coordinates(cells, _turned_points(), order=1, mode="nearest")
-    return unit_rows(discs - discs.mean(axis=1, keepdims=True))
-
-
-@cache
-def _turned_points() -> np.ndarray:
-    offsets = np.stack(np.nonzero(_DISC)[::-1]) - (_CELLS - 1) / 2
-    return np.einsum("tji,jc->itc", _TURNS, 3 * offsets)[::-1] + (3 * _CELLS - 1) / 2
+            place = places[chosen[turn]]
+            yield best[turn], _placement(place[2:, None] * _TURNS[turn] / extent, place[:2])
 
 
 def _placement(linear: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    return np.vstack([np.column_stack([linear, centre - linear.sum(axis=1) / 2]), [0, 0, 1]])
+    placement = np.eye(3)
+    placement[:2, :2], placement[:2, 2] = linear, centre - linear.sum(axis=1) / 2
+    return placement
 
 
-@lru_cache(maxsize=64)
-def _grid(shape: tuple[int, int]) -> np.ndarray:
-    y, x = (np.indices(shape) + 0.5) / np.array(shape)[:, None, None]
-    return np.stack([x, y, np.ones(shape)])
+@_kernel
+def _summed(pixels: np.ndarray) -> np.ndarray:
+    table = np.zeros((pixels.shape[0] + 1, pixels.shape[1] + 1))
+    for y in range(pixels.shape[0]):
+        row = 0
+        for x in range(pixels.shape[1]):
+            row += pixels[y, x]
+            table[y + 1, x + 1] = table[y, x + 1] + row
+    return table
 
 
-def refined(
-    inner: Image.Image, outer: Image.Image, placement: np.ndarray, levels: Sequence[tuple[int, int, float]] = _LEVELS
-) -> tuple[float, np.ndarray]:
-    """How well the two correlate once slow changes of brightness are taken out, and the placement; 0 if it fails."""
-    for cells, steps, needed in levels:
-        shape = grid_shape(inner, cells)
-        own, sampler = Sampler(inner, np.eye(3), shape).read(np.eye(3))[0], Sampler(outer, placement, shape)
-        for _ in range(steps):
-            values, inside = sampler.read(placement)
-            if inside.mean() < 0.25:
-                return 0.0, placement
-            pair = details(np.stack([own, values]), inside, 7)
-            pair /= np.sqrt(np.square(pair).sum(axis=(1, 2), keepdims=True)) + 1e-3
-            agreement, step = float(np.vdot(*pair)), _step(pair, inside, sampler.points)
-            if np.abs(step).max() > 0.3 or agreement < needed - 0.5:
-                return 0.0, placement
-            placement = placement @ (np.eye(3) + step)
-            if np.abs(step).max() * cells < 0.04:
-                break
-        if agreement < needed:
-            return 0.0, placement
-    return agreement, placement
+@_kernel
+def _mean(picture: np.ndarray, x: float, y: float, wide: float, high: float) -> float:
+    """Of the box around (x, y), as far as it lies in the picture. All four are in the unit square."""
+    height, width = picture.shape[0] - 1, picture.shape[1] - 1
+    x, y = min(max(x, 0.0), 1.0) * width, min(max(y, 0.0), 1.0) * height
+    wide, high = max(wide * width, 1.0) / 2, max(high * height, 1.0) / 2
+    left, right, top, bottom = (
+        max(x - wide, 0.0),
+        min(x + wide, width - 1e-6),
+        max(y - high, 0.0),
+        min(y + high, height - 1e-6),
+    )
+
+    def until(across: float, down: float) -> float:
+        row, column, one = np.uint32(down), np.uint32(across), np.uint32(1)
+        upper = picture[row, column] + (across - column) * (picture[row, column + one] - picture[row, column])
+        lower = picture[row + one, column]
+        lower += (across - column) * (picture[row + one, column + one] - lower)
+        return upper + (down - row) * (lower - upper)
+
+    total = until(right, bottom) - until(left, bottom) - until(right, top) + until(left, top)
+    return total / ((right - left) * (bottom - top))
 
 
-def _step(pair: np.ndarray, inside: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The change of placement that brings the second of `pair` nearest to the first, along their mean slopes."""
-    both, (rows, columns) = pair.sum(axis=0) / 4, inside.shape
-    firm = inside[1:-1, 2:] & inside[1:-1, :-2] & inside[2:, 1:-1] & inside[:-2, 1:-1]
-    across, down = (both[1:-1, 2:] - both[1:-1, :-2])[firm], (both[2:, 1:-1] - both[:-2, 1:-1])[firm]
-    places = points[:, 1:-1, 1:-1][:, firm]
-    slopes = np.concatenate([columns * across * places, rows * down * places])
-    step = np.linalg.solve(slopes @ slopes.T + 1e-4 * np.eye(6), slopes @ (pair[0] - pair[1])[1:-1, 1:-1][firm])
-    return np.append(step, np.zeros(3)).reshape(3, 3)
+@_kernel
+def read(picture: np.ndarray, placement: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Its values on a grid over the inner picture, and 1 for those that lie inside it."""
+    values, inside = np.zeros((rows, columns), np.float32), np.zeros((rows, columns), np.float32)
+    a, b, c, d = placement[0, 0] / columns, placement[0, 1] / rows, placement[1, 0] / columns, placement[1, 1] / rows
+    wide, high = np.sqrt(a * a + b * b), np.sqrt(c * c + d * d)
+    for row in range(rows):
+        for column in range(columns):
+            x = a * (column + 0.5) + b * (row + 0.5) + placement[0, 2]
+            y = c * (column + 0.5) + d * (row + 0.5) + placement[1, 2]
+            values[row, column] = _mean(picture, x, y, _BOX * wide, _BOX * high)
+            inside[row, column] = abs(x - 0.5) < 0.5 - 0.4 * wide and abs(y - 0.5) < 0.5 - 0.4 * high
+    return values, inside
+
+
+@_kernel
+def smoothed(values: np.ndarray, taps: np.ndarray) -> np.ndarray:
+    """Filtered along both axes, with nothing beyond the edges."""
+    (rows, columns), reach = values.shape, len(taps) // 2
+    result, line = np.zeros((rows, columns), np.float32), np.zeros((1, columns + 2 * reach), np.float32)[0]
+    for row in range(rows):
+        middle = line[reach:]
+        middle[:] = 0
+        for tap in range(max(reach - row, 0), min(len(taps), rows + reach - row)):
+            _add(middle, values[row + tap - reach], taps[tap], columns)
+        for tap in range(len(taps)):
+            _add(result[row], line[tap:], taps[tap], columns)
+    return result
+
+
+@kernel_with(fastmath=True, inline="always")
+def _add(total: np.ndarray, values: np.ndarray, weight: float, count: int) -> None:
+    for at in range(count):
+        total[at] += weight * values[at]
+
+
+@_kernel
+def details(values: np.ndarray, inside: np.ndarray, reach: int) -> np.ndarray:
+    """The values less their mean over `reach` cells. Cells not `inside` have no say, and are 0."""
+    taps, result = np.ones(reach, np.float32), values * inside
+    total, weight = smoothed(result, taps), smoothed(inside, taps)
+    for row in range(values.shape[0]):
+        for column in range(values.shape[1]):
+            result[row, column] -= inside[row, column] * total[row, column] / max(weight[row, column], np.float32(1))
+    return result
+
+
+@_kernel
+def _stepped(own: np.ndarray, outer: np.ndarray, placement: np.ndarray, steps: int, least: float) -> float:
+    """Move `placement` along their mean slopes, to bring `outer` nearest to `own`. Returns their correlation."""
+    (rows, columns), agreement = own.shape, 0.0
+    for _ in range(steps):
+        values, inside = read(outer, placement, rows, columns)
+        one, other = details(own, inside, np.int64(7)), details(values, inside, np.int64(7))
+        first, second = 1 / (np.sqrt(_dot(one, one)) + 1e-3), 1 / (np.sqrt(_dot(other, other)) + 1e-3)
+        agreement = _dot(one, other) * first * second
+        if agreement < least or _dot(inside, inside) < inside.size / 4:
+            return 0.0
+        terms = np.zeros((7, rows, columns), np.float32)  # the slopes by the six numbers, and the difference
+        for y in range(1, rows - 1):
+            for x in range(1, columns - 1):
+                firm = inside[y, x - 1] * inside[y, x + 1] * inside[y - 1, x] * inside[y + 1, x] / 4
+                across = first * (one[y, x + 1] - one[y, x - 1]) + second * (other[y, x + 1] - other[y, x - 1])
+                down = first * (one[y + 1, x] - one[y - 1, x]) + second * (other[y + 1, x] - other[y - 1, x])
+                for at, slope in ((0, firm * across * columns), (3, firm * down * rows)):
+                    terms[at, y, x], terms[at + 1, y, x] = slope * (x + 0.5) / columns, slope * (y + 0.5) / rows
+                    terms[at + 2, y, x] = slope
+                terms[6, y, x] = first * one[y, x] - second * other[y, x]
+        step, longest = _least_squares(terms), 0.0
+        for at in range(6):
+            longest = max(longest, abs(step[at]))
+        if longest > 0.3:
+            return 0.0
+        for axis in range(2):
+            a, b = placement[axis, 0], placement[axis, 1]
+            for at in range(3):
+                placement[axis, at] += a * step[at] + b * step[3 + at]
+        if longest * np.sqrt(rows * columns) < 0.04:
+            break
+    return agreement
+
+
+@_kernel
+def _least_squares(terms: np.ndarray) -> np.ndarray:
+    """The weights by which the others of `terms` add up most nearly to the last."""
+    count = len(terms) - 1
+    system = np.zeros((count, count + 1))
+    for row in range(count):
+        for column in range(count + 1):
+            system[row, column] = _dot(terms[row], terms[column]) + 1e-4 * (row == column)
+    for pivot in range(count):
+        for row in range(count):
+            share = (system[row, pivot] - (row == pivot)) / system[pivot, pivot]
+            for column in range(count + 1):
+                system[row, column] -= share * system[pivot, column]
+    return system[:, count]
+
+
+@_kernel
+def _dot(one: np.ndarray, other: np.ndarray) -> float:
+    total = np.float32(0)
+    for at in range(one.size):
+        total += one.flat[at] * other.flat[at]
+    return float(total)
+
+
+@_kernel
+def _turned(picture: np.ndarray, points: np.ndarray, wide: float, high: float) -> np.ndarray:
+    """(turns, cells): the disc of this size in the picture's middle, as unit rows without a mean."""
+    turns, cells = points.shape[:2]
+    discs = np.zeros((turns, cells), np.float32)
+    for turn in range(turns):
+        total = squares = 0.0
+        for cell in range(cells):
+            x, y = 0.5 + wide * points[turn, cell, 0], 0.5 + high * points[turn, cell, 1]
+            discs[turn, cell] = value = _mean(picture, x, y, wide / _CELLS, high / _CELLS)
+            total, squares = total + value, squares + value * value
+        for cell in range(cells):
+            discs[turn, cell] = (discs[turn, cell] - total / cells) / np.sqrt(squares - total * total / cells + 1e-3)
+    return discs
+
+
+@_kernel
+def _discs(picture: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(cells, discs), each of about length 1 without its mean; and the middle, width and height of each.
+
+    `sizes` are the picture's width and height in half cells, and a disc starts at each of those.
+    """
+    count, span = 0, 2 * _CELLS - 1
+    for level in range(len(sizes)):
+        count += (sizes[level, 0] - span) * (sizes[level, 1] - span)
+    discs, places, at = np.zeros((len(_DISC), count), np.float32), np.zeros((count, 4)), 0
+    for level in range(len(sizes)):
+        width, height = sizes[level, 0], sizes[level, 1]
+        cells = np.zeros((height - 1, width - 1), np.float32)
+        for y in range(height - 1):
+            for x in range(width - 1):
+                cells[y, x] = _mean(picture, (x + 1) / width, (y + 1) / height, 2 / width, 2 / height) - 128
+        for y in range(height - span):
+            for cell in range(len(_DISC)):
+                _add(discs[cell, at:], cells[y + 2 * _DISC[cell, 0], 2 * _DISC[cell, 1] :], np.float32(1), width - span)
+            for x in range(width - span):
+                places[at, 0], places[at, 1] = (x + _CELLS) / width, (y + _CELLS) / height
+                places[at, 2], places[at, 3] = 2 * _CELLS / width, 2 * _CELLS / height
+                at += 1
+    moments = np.zeros((2, count), np.float32)
+    for cell in range(len(_DISC)):
+        for at in range(count):
+            moments[0, at] += discs[cell, at]
+            moments[1, at] += discs[cell, at] ** 2
+    for at in range(count):
+        moments[0, at] = 1 / np.sqrt(moments[1, at] - moments[0, at] ** 2 / len(_DISC) + len(_DISC))
+    for cell in range(len(_DISC)):
+        for at in range(count):
+            discs[cell, at] *= moments[0, at]
+    return discs, places

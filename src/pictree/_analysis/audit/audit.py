@@ -48,6 +48,10 @@ class Audit:
         return sorted(firsts.values(), key=lambda one: (-round(one.score, 3), order.index(one.issue), one.picture))
 
     @cached_property
+    def suggested_labels(self) -> dict[int, str]:
+        return {one.picture: one.suggestion for one in self.findings if one.issue == "label"}
+
+    @cached_property
     def classes(self) -> Column:
         return classes_of(self.contents)
 

@@ -33,7 +33,7 @@ def cleaned(
     for row, (action, label) in audit.marks.items():
         result.kept[row], result.reasons[row] = action != REMOVE, ["marked"]
         if action == "relabel":
-            result.labels[row] = label or suggested_label(audit, row) or result.labels[row]
+            result.labels[row] = label or audit.suggested_labels.get(row) or result.labels[row]
     if not marked_only:
         _follow(audit, followed, result)
     if shares:
@@ -44,10 +44,6 @@ def cleaned(
     elif not marked_only:
         _move_leaks(audit, "leak" in followed, result)
     return result
-
-
-def suggested_label(audit: Audit, row: int) -> str | None:
-    return next((one.suggestion for one in audit.findings if (one.picture, one.issue) == (row, "label")), None)
 
 
 def _follow(audit: Audit, followed: Collection[str], result: Cleaned) -> None:

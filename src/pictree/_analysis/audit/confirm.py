@@ -10,7 +10,7 @@ import numpy as np
 import scipy  # which loads ndimage only once it is used
 from PIL import Image, ImageChops, ImageFilter, ImageStat
 
-from pictree._analysis.audit.align import refined
+from pictree._analysis.audit.align import refined, sums
 from pictree._analysis.audit.compare import matched_greys
 
 _CELL = 12  # pixels
@@ -99,15 +99,14 @@ def _laid(
     one, other = _with_pixels(one, pixels), _with_pixels(other, pixels / abs(np.linalg.det(placement)))
     levels = [level for level in _FINER if level[0] ** 2 < pixels]
     if levels:
-        placement = refined(one.convert("L"), other.convert("L"), placement, levels)[1]
+        placement = refined(sums(one.convert("L")), sums(other.convert("L")), placement, levels)[1]
     terms = (np.array(other.size)[:, None] * placement[:2] / [*one.size, 1]).ravel().tolist()
     covered = Image.new("L", other.size, 1).transform(one.size, Image.Transform.AFFINE, terms)
     other = other.transform(one.size, Image.Transform.AFFINE, terms, Image.Resampling.BICUBIC)
     inside = scipy.ndimage.minimum_filter(np.asarray(covered), 7, mode="constant") > 0
-    first, second = (
-        Image.fromarray(np.clip(np.rint(grey), 0, 255).astype(np.uint8))
-        for grey in matched_greys(np.asarray(one, np.float32), np.asarray(other, np.float32), inside | ~inside.any())
-    )
+    colours = [np.array(image.split(), np.float32) for image in (one, other)]
+    greys = matched_greys(colours[0], colours[1], inside | ~inside.any())
+    first, second = (Image.fromarray(np.rint(grey).clip(0, 255).astype(np.uint8)) for grey in greys)
     return (first, second), inside
 
 

@@ -28,14 +28,16 @@ def opened(thumbnail: bytes) -> Image.Image:
         return image.convert("RGB")
 
 
-def unframed(thumbnail: bytes) -> Unframed:
-    return _cut(opened(thumbnail))
+def unframed(image: Image.Image) -> Unframed:
+    box = _shown_box(image, _LEAST_SIDE)
+    return Unframed(image.crop(tuple(box.tolist())), _place(box, image))
 
 
-def shown_by(pictures: Pictures, row: int) -> Unframed:
-    """Where most of a picture is ground, its thumbnail says little of the rest, so that is read from the file."""
-    image = opened(pictures.thumbnails[row])
-    box, size = _shown_box(image, 1), np.tile(image.size, 2)
+def shown_by(pictures: Pictures, row: int, image: Image.Image) -> Unframed:
+    """Where most of a picture is ground, its thumbnail `image` says little of the rest, which is read from the file."""
+    box, size = _shown_box(image, 1), np.array(2 * image.size)
+    if box.tolist() == [0, 0, *image.size]:
+        return Unframed(image, np.eye(3))
     sides = box[2:] - box[:2]
     if sides.prod() < _SMALL * image.width * image.height and max(pictures.sizes[row]) > max(image.size):
         around = np.clip(box + np.array([-4, -4, 4, 4]), 0, size)
@@ -43,14 +45,9 @@ def shown_by(pictures: Pictures, row: int) -> Unframed:
         if zoom > 1.3 and (original := load_original(pictures, row, round(zoom * min(image.size)))):
             width, height = np.rint(zoom * (around[2:] - around[:2])).astype(int).tolist()
             part = tuple(around / size * np.tile(original.size, 2))
-            shot = _cut(original.resize((width, height), Image.Resampling.BICUBIC, part))
+            shot = unframed(original.resize((width, height), Image.Resampling.BICUBIC, part))
             return Unframed(shot.image, _place(around, image) @ shot.place)
-    return _cut(image)
-
-
-def _cut(image: Image.Image) -> Unframed:
-    box = _shown_box(image, _LEAST_SIDE)
-    return Unframed(image.crop(tuple(box.tolist())), _place(box, image))
+    return unframed(image)
 
 
 def _place(box: np.ndarray, image: Image.Image) -> np.ndarray:
@@ -82,7 +79,7 @@ def _inside(grey: np.ndarray, least: int) -> tuple[int, int]:
 def _bar(grey: np.ndarray) -> int:
     """How many of the first rows are of one level; 0 if all are."""
     level = np.sort(grey[0])[grey.shape[1] // 2]
-    if np.abs(grey[0] - level).mean() > _PLAIN:
+    if np.abs(grey[0] - level).sum() > _PLAIN * grey.shape[1]:
         return 0
     gaps = np.abs(grey - level)
     ringing = np.clip(gaps.max() / 3, *_RINGING)

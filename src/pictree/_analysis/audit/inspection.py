@@ -22,15 +22,26 @@ from pictree._analysis.audit.proposals import (
     sketch,
 )
 from pictree._analysis.audit.quality import BLANK
-from pictree._analysis.audit.relate import Link, Pair
 from pictree._analysis.audit.tiles import landmarks_of, shifted_pairs
+from pictree._core.libraries import library
 from pictree._core.neighbours import nearest
 from pictree._core.run import Run
 from pictree._core.space import Space
 from pictree._core.threads import blocks, in_order, serial_blas
 from pictree._io.pictures.files import file_exists
 from pictree._io.pictures.loader import load_original
-from pictree._records.audit import LANDMARK, MEASURES, METHOD, PALETTE, SKETCH, Inspection, Relation, keys_of, places_in
+from pictree._records.audit import (
+    LANDMARK,
+    MEASURES,
+    METHOD,
+    PALETTE,
+    SKETCH,
+    Inspection,
+    Link,
+    Relation,
+    keys_of,
+    places_in,
+)
 from pictree._records.contents import Contents
 from pictree._records.features import NETWORKS
 from pictree._records.pictures import Pictures
@@ -137,20 +148,20 @@ class _Search:
         return list(crowd[closest_in_detail(known, sizes, np.isin(crowd, new), self.run.jobs)].tolist())
 
     def add_tiles(self, found: Inspection, new: np.ndarray) -> None:
-        """Among the pictures with one longer side, whose thumbnails therefore have one scale."""
-        owners = places_in(found.keys, found.landmark_keys)
-        sides, is_new = self.pictures.sizes[self.rows[owners]].max(axis=1), np.isin(owners, new)
-        shifts: dict[Indices, np.ndarray] = {}
-        for own in (sides == side for side in np.unique(sides[is_new])):
-            shifts |= shifted_pairs(found.landmarks[own], owners[own], is_new[own], self.run.jobs)
+        owners, sides = (
+            places_in(found.keys, found.landmark_keys).astype(np.int32),
+            self.pictures.sizes[self.rows].max(axis=1),
+        )
+        shifts = shifted_pairs(found.landmarks, owners, sides, np.isin(np.arange(len(sides)), new), self.run.jobs)
         pairs = [pair for pair in shifts if not (link := self.links.get(pair)) or link.relation == Relation.SIMILAR]
         links = _each("Comparing tiles", lambda pair: self._pair(pair).tile_link(shifts[pair]), pairs, self.run)
         for pair, link in zip(pairs, links, strict=True):
             if link:
                 self.links[pair] = link._replace(relation=Relation.OVERLAP) if self.links.get(pair) else link
 
-    def _pair(self, pair: Indices) -> Pair:
-        return Pair(self.pictures, self.rows[pair[0]], self.rows[pair[1]])
+    def _pair(self, pair: Indices) -> Any:
+        relate = library("pictree._analysis.audit.relate")  # which loads Numba
+        return relate.Pair(self.pictures, self.rows[pair[0]], self.rows[pair[1]])
 
     def _link(self, pair: Indices) -> Link | None:
         return self._pair(pair).link(max((self.room[one] for one in pair if one in self.room), default=1.0))
@@ -196,13 +207,14 @@ def _measured(
 
 def _look(pictures: Pictures, row: int) -> tuple[np.ndarray, np.ndarray]:
     """A picture's measures and sketch, and its landmarks. What comes from a camera is no tile, and needs none."""
-    shot, camera = shown_by(pictures, row), pictures.columns.get("camera")
+    image = opened(pictures.thumbnails[row])
+    shot, camera = shown_by(pictures, row, image), pictures.columns.get("camera")
     numbers, contrast = np.array([*measure(shot), *sketch(shot.image)], np.float32), MEASURES.index("contrast")
     if numbers[contrast] < BLANK and (original := load_original(pictures, row)):  # stars and fine print are lost
         numbers[contrast] = np.ptp(np.array(original.getextrema()), axis=1).max()
     if camera is not None and camera.values[row] >= 0:
         return numbers, np.zeros((0, LANDMARK), np.int16)
-    return numbers, landmarks_of(opened(pictures.thumbnails[row]))
+    return numbers, landmarks_of(image)
 
 
 def _with_focus(contents: Contents, run: Run) -> Contents:

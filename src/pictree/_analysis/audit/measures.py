@@ -5,6 +5,7 @@ import scipy  # which loads ndimage only once it is used
 from PIL import Image
 
 from pictree._analysis.audit.frames import Unframed
+from pictree._analysis.audit.quality import BURNT
 
 _ANGLES = np.radians(np.arange(0, 180, 11.25))
 _DIRECTIONS = np.stack([np.cos(_ANGLES) ** 2, np.sin(2 * _ANGLES), np.sin(_ANGLES) ** 2], axis=1).astype(np.float32)
@@ -27,8 +28,10 @@ def measure(shot: Unframed) -> list[float]:
 def _burnt(shot: Unframed, grey: Image.Image) -> float:
     """The share of white pixels, unless they are the ground of a thing that was cut out, or of a page."""
     white = np.asarray(grey) >= _WHITE
+    if (share := np.count_nonzero(white) / white.size) <= BURNT:
+        return share
     rim = np.concatenate([white[0], white[-1], white[:, 0], white[:, -1]])
-    return 0.0 if shot.place[:2, 2].any() or rim.mean() > 0.85 or _is_drawn(grey) else float(white.mean())
+    return 0.0 if shot.place[:2, 2].any() or rim.mean() > 0.85 or _is_drawn(grey) else share
 
 
 def _is_drawn(grey: Image.Image) -> bool:

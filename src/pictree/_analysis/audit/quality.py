@@ -11,7 +11,7 @@ _SPREADS = 2.5  # by which a value must lie below the usual one, so that a varie
 BLANK = 12  # levels between the darkest pixels and the lightest
 _DARK = 80  # the level that the highlights of a dark picture stay below
 _PALE = 150  # the level that the darkest pixels of a washed-out picture stay above
-_BURNT = 0.35  # the share of an overexposed picture that is pure white
+BURNT = 0.35  # the share of an overexposed picture that is pure white
 _TINY = 256  # pixels along the side of a square of the same area
 
 
@@ -27,7 +27,7 @@ def poor_pictures(sizes: np.ndarray, measures: dict[str, np.ndarray]) -> Iterato
     tiny = _short_of_usual(sides, 0.25) * (sides < _TINY)
     blank = _short_of_usual(contrast, 0.25) * (contrast < BLANK)
     dark = _short_of_usual(highlights, 0.36) * (highlights < _DARK) * (blank == 0)
-    bright = _short_of_usual(255 - shadows, 0.7) * ((darkest > _PALE) | (burnt > _BURNT)) * (blank == 0)
+    bright = _short_of_usual(255 - shadows, 0.7) * ((darkest > _PALE) | (burnt > BURNT)) * (blank == 0)
     # Detail that a poor exposure has taken away says nothing of the focus.
     blurred = _short_of_usual(sharpness, 0.51) * (blank + dark + bright == 0)
     for issue, scores, values, reason in (

@@ -1,6 +1,7 @@
 """The copies that can go with nothing lost: another file shows all that they show, and holds all that they hold."""
 
 import os
+from collections import defaultdict
 from collections.abc import Hashable
 from functools import cache, cached_property
 from pathlib import Path
@@ -22,6 +23,7 @@ from pictree._records.contents import Contents
 _FACTS = ("taken", "latitude", "longitude", "camera", "rating")
 _PLAIN_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "PPM")
 _EXTRAS = (b"MotionPhoto", b"MicroVideo", b"hdrgm:", b"GDepth:")  # in XMP: a video, a gain map or a depth map follows
+_RIVALS = 50  # files with the same pixels, at most, that are each asked to stand in for another
 _HEAD = 1 << 17  # bytes, within which XMP lies
 _COMPARED = 1 << 22  # bytes of a companion; a longer one, such as a video, is told by these and its length
 
@@ -59,15 +61,15 @@ def redundant_copies(
 ) -> dict[int, int]:
     """Each with the better copy that stays in its place. That one is never redundant itself, or marked for removal."""
     sizes, first, unwanted = contents.pictures.sizes, links.first.tolist(), marked_for_removal(contents)
-    is_same, flaws = links.relations == Relation.SAME, {}
+    is_same, flaws = links.relations == Relation.SAME, defaultdict[int, dict[int, int]](dict)
     for (one, other), (own, theirs) in zip(links.pairs[is_same].tolist(), links.flaws[is_same].tolist(), strict=True):
-        flaws[one, other], flaws[other, one] = own, theirs
+        flaws[one][other], flaws[other][one] = own, theirs
 
     def shows_no_more(row: int, kept: int) -> bool:
         if first[row] == first[kept]:
             return True
-        own = flaws.get((first[row], first[kept]))
-        if own is None or flaws[first[kept], first[row]] > Flaw.MORE_COMPRESSED:
+        own = flaws[first[row]][first[kept]]
+        if flaws[first[kept]][first[row]] > Flaw.MORE_COMPRESSED:
             return False
         if (sizes[row] != sizes[kept]).any():
             return bool((sizes[row] <= sizes[kept]).all())
@@ -83,12 +85,13 @@ def redundant_copies(
 
     found = {}
     for group in copies:
-        staying: list[int] = []
-        for row in group.rows:
-            if (kept := next((kept for kept in staying if adds_nothing(row, kept)), None)) is not None:
+        staying = defaultdict[int, list[tuple[int, int]]](list)  # by their pixels, each with its place in the group
+        for place, row in enumerate(group.rows):
+            alike = sorted(one for pixels in (first[row], *flaws[first[row]]) for one in staying[pixels][:_RIVALS])
+            if (kept := next((kept for _, kept in alike if adds_nothing(row, kept)), None)) is not None:
                 found[row] = kept
             elif row not in unwanted:
-                staying.append(row)
+                staying[first[row]].append((place, row))
     return found
 
 

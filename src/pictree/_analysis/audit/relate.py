@@ -4,18 +4,17 @@ import os
 import threading
 from contextlib import nullcontext
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageChops, ImageStat
 
-from pictree._analysis.audit.compare import Overlay, overlay
+from pictree._analysis.audit.align import details, read, sums
+from pictree._analysis.audit.compare import Overlay, correlation, overlay
 from pictree._analysis.audit.confirm import Verdict, confirm
 from pictree._analysis.audit.frames import Unframed, opened, shown_by
-from pictree._analysis.audit.tiles import shared_strip
 from pictree._io.pictures.files import open_file
 from pictree._io.pictures.loader import Unreadable, load_original, open_picture
-from pictree._records.audit import Flaw, Relation, Turn
+from pictree._records.audit import Flaw, Link, Relation, Turn
 from pictree._records.pictures import Pictures
 
 _WITHIN = 0.93  # the share of its detail that a copy has inside the other
@@ -32,14 +31,9 @@ _COARSE = 2.0  # levels by which a much more compressed copy differs, as a root 
 _PLAIN = 0.3  # the share of a thumbnail that is flat, from which it may be a page or a drawing
 _LARGE = 6e6  # pixels; two such pictures take so much memory that only a few pairs are compared at once
 _FEW_AT_ONCE = threading.Semaphore(4)
+_LEAST_STRIP = 14  # pixels of their thumbnails that two tiles share
+_SAME_STRIP = 0.92, 7  # the correlation of its fine detail, and the levels by which its tones may differ on average
 _SHARPENED = 3.0  # by which sharpening may have strengthened a copy's finest detail
-
-
-class Link(NamedTuple):
-    relation: Relation
-    likeness: float
-    flaws: tuple[Flaw, Flaw] = (Flaw(0), Flaw(0))
-    turn: Turn = Turn(0)
 
 
 class Pair:
@@ -61,7 +55,7 @@ class Pair:
             return self._same()
         if verdict == Verdict.REWRITTEN:
             return Link(Relation.DIFFERENT, 0.0)
-        shots = [shown_by(self.pictures, row) for row in self.rows]
+        shots = [shown_by(self.pictures, row, image) for row, image in zip(self.rows, self.thumbnails, strict=True)]
         seen = overlay(shots[0].image, shots[1].image)
         if seen is None:
             return None
@@ -76,15 +70,17 @@ class Pair:
         if relation is None or 1 - seen.likeness > _BY_CHANCE[relation == Relation.SIMILAR] * room**2 + 0.001:
             return None
         # A blurred copy cannot be confirmed, and two photographs that have moved have no writing to be told by.
-        if verdict is None and max(seen.blur) < 0.9 and (relation == Relation.COPY or self._are_plain()):
+        may_be_altered = relation == Relation.COPY and like_shots and not any(seen.blur)
+        if verdict is None and max(seen.blur) < 0.9 and (may_be_altered or self._are_plain()):
             verdict = self._confirmed(whole)
         if verdict == Verdict.REWRITTEN:
             return Link(Relation.DIFFERENT, 0.0)
-        if relation == Relation.COPY and like_shots and verdict == Verdict.ALTERED and not any(seen.blur):
+        if may_be_altered and verdict == Verdict.ALTERED:
             relation = Relation.ALTERED
         if relation != Relation.COPY:
             return Link(relation, seen.likeness)
-        flaws, ground = [_visible_flaws(seen, shots, side) for side in (0, 1)], np.log(abs(np.linalg.det(whole)))
+        tones, ground = [_tones(shot) for shot in shots], np.log(abs(np.linalg.det(whole)))
+        flaws = [_visible_flaws(seen, tones, side) for side in (0, 1)]
         if Flaw.CROPPED not in flaws[0] | flaws[1] and abs(ground) > _FRAME:
             flaws[int(ground < 0)] |= Flaw.FRAMED
         turn = Turn(int(mirrored) + 2 * int(abs(b) + abs(c) > 0.06 * scale or (a < 0 and d < 0)))
@@ -92,13 +88,23 @@ class Pair:
 
     def tile_link(self, shift: np.ndarray) -> Link | None:
         """`shift` is in pixels of the thumbnails."""
-        likeness = shared_strip(self.thumbnails[0], self.thumbnails[1], shift)
-        if likeness and self._are_plain():
-            (width, height), other = self.thumbnails[0].size, self.thumbnails[1].size
-            pixels = np.array([[width, 0, shift[0]], [0, height, shift[1]], [0, 0, 1]])
-            if self._confirmed(pixels / np.array([*other, 1])[:, None]) != Verdict.EDITED:
-                return None
-        return Link(Relation.TILE, likeness) if likeness else None
+        sizes = np.array([image.size for image in self.thumbnails])
+        start, end = np.ceil(np.maximum(-shift, 0)), np.floor(np.minimum(sizes[0], sizes[1] - shift))
+        if min(end - start) < _LEAST_STRIP:
+            return None
+        places = [np.diag([*(end - start) / size, 1]) for size in sizes]
+        places[0][:2, 2], places[1][:2, 2] = start / sizes[0], (start + shift) / sizes[1]
+        columns, rows = ((end - start) / 2).astype(int).tolist()
+        (one, inside), (other, _) = (
+            read(sums(image.convert("L")), place, rows, columns)
+            for image, place in zip(self.thumbnails, places, strict=True)
+        )
+        likeness = correlation(details(one, inside, 3), details(other, inside, 3))
+        if likeness < _SAME_STRIP[0] or np.abs(one - other).mean() > _SAME_STRIP[1]:
+            return None
+        if self._are_plain() and self._confirmed(places[1] @ np.linalg.inv(places[0])) != Verdict.EDITED:
+            return None
+        return Link(Relation.TILE, likeness)
 
     @cached_property
     def _originals(self) -> tuple[Image.Image, Image.Image] | None:
@@ -131,7 +137,9 @@ class Pair:
 
     def _are_plain(self) -> bool:
         greys = (np.asarray(image.convert("L"), np.int16) for image in self.thumbnails)
-        return all(np.mean(np.abs(grey - np.roll(grey, (2, 2), (0, 1))) <= 1) >= _PLAIN for grey in greys)
+        return all(
+            np.count_nonzero(np.abs(grey[2:, 2:] - grey[:-2, :-2]) <= 1) >= _PLAIN * grey[2:, 2:].size for grey in greys
+        )
 
     def _same(self) -> Link:
         """At one size, only compression can have made them differ. Where there was none, one is an edit."""
@@ -156,7 +164,7 @@ class Pair:
     def _with_size_flaws(self, flaws: list[Flaw], scale: float, least: float = _ENLARGED[0][0]) -> tuple[Flaw, Flaw]:
         """The second is `scale` times as large as the first, which counts from `least` on."""
         larger, times = int(scale > 1), max(scale, 1 / scale)
-        if times > least:
+        if times > least and Flaw.CROPPED not in flaws[larger]:  # a crop is the worse copy at any size
             if times > _ENLARGED[0][0] and self._is_enlarged(larger, times, Flaw.BLURRED in flaws[larger]):
                 flaws[larger] |= Flaw.ENLARGED
             else:  # it only looks soft beside a copy that was sharpened
@@ -180,7 +188,7 @@ class Pair:
 
 def _relation(seen: Overlay, like_shots: bool, moved: float, small: bool) -> Relation | None:
     """`moved` is in pixels of the thumbnail. The worst patches are passed over where they could be a watermark."""
-    usual, most, worst = np.quantile(seen.mismatch, [0.4, 0.85, 1])
+    usual, most, worst = (seen.mismatch[round(share * (len(seen.mismatch) - 1))] for share in (0.4, 0.85, 1))
     # In a regular pattern some crop may fit by chance, so a crop must fit better than a whole picture.
     same = seen.likeness >= (0.985 if small else 0.9) and most <= (
         0.4 if seen.likeness >= 0.97 else 0.28 if min(seen.shared) > _WITHIN else 0.2
@@ -197,15 +205,20 @@ def _relation(seen: Overlay, like_shots: bool, moved: float, small: bool) -> Rel
     return Relation.SIMILAR if alike and steady else None
 
 
-def _visible_flaws(seen: Overlay, shots: list[Unframed], side: int) -> Flaw:
-    own, other = (np.asarray(shots[which].image, np.float32)[::2, ::2] for which in (side, 1 - side))
-    colours = [np.ptp(pixels, axis=2).mean() / (pixels.std() + 1) for pixels in (own, other)]
+def _tones(shot: Unframed) -> tuple[float, float]:
+    """Its contrast, and how vivid its colours are beside that."""
+    pixels = np.asarray(shot.image)[::4, ::4].reshape(-1, 3).T.astype(np.float32, order="C")
+    return (contrast := pixels.std()), np.ptp(pixels, axis=0).mean() / (contrast + 1)
+
+
+def _visible_flaws(seen: Overlay, tones: list[tuple[float, float]], side: int) -> Flaw:
+    contrasts, colours = zip(tones[side], tones[1 - side], strict=True)
     cropped = seen.shared[1 - side] < seen.shared[side] - _CUT
     found = {
         Flaw.BLURRED: seen.blur[side] >= 0.9,
         Flaw.SOFTER: 0 < seen.blur[side] < 0.9,
         Flaw.CROPPED: cropped,
-        Flaw.FADED: not cropped and own.std() < 0.5 * other.std(),
+        Flaw.FADED: not cropped and contrasts[0] < 0.5 * contrasts[1],
         Flaw.GREY: colours[0] < 0.25 * colours[1] and colours[1] > 0.05,
     }
     return Flaw(sum(flaw for flaw, present in found.items() if present))

@@ -4,13 +4,14 @@ Such tiles need not look alike as wholes. So they are proposed by landmarks: spo
 surroundings, which both tiles have wherever they overlap, with the same look and all at the same distance.
 """
 
+from functools import lru_cache, partial
+
 import numpy as np
 import scipy  # which loads ndimage only once it is used
 from PIL import Image
 
-from pictree._analysis.audit.align import correlation, details
-from pictree._core.neighbours import nearest
 from pictree._core.space import unit_rows
+from pictree._core.threads import blocks, in_order, serial_blas
 from pictree._records.audit import LANDMARK
 
 _MOST = 64  # landmarks of one picture
@@ -18,65 +19,92 @@ _AROUND = np.stack(np.meshgrid(*[np.arange(-6, 7, 4)] * 2)).reshape(2, 1, -1)  #
 _MARGIN = 7  # pixels
 _FAINTEST = 1.0  # levels by which a landmark stands out
 _STEPS = 16  # to a pixel, in a landmark's place
+_LENGTH = 1000  # of a look
 _SAME_LOOK = 0.97  # a cosine
 _LEAST_SHIFT = 3  # pixels; pictures that lie closer are compared as wholes
-_LIKENESS = 0.92  # the correlation of the strips' fine detail
-_SAME_TONES = 7  # levels, on average
+_PARTNERS = 2  # for each landmark, each from a search of its own
+_SORTINGS, _BESIDE = 3, 3  # a search puts the landmarks in so many orders, and looks at so many on either side
+_AT_ONCE = 1 << 14  # landmarks
 
 
 def landmarks_of(image: Image.Image) -> np.ndarray:
     """(landmarks, LANDMARK) int16, of a whole thumbnail."""
-    grey = scipy.ndimage.gaussian_filter(np.asarray(image.convert("L"), np.float32), 1.5)
-    spots = np.abs(grey - scipy.ndimage.gaussian_filter(grey, 2.2, truncate=2.5))
-    peaks = (spots == scipy.ndimage.maximum_filter(spots, max(5, max(image.size) // 28 * 2 + 1))) & (spots > _FAINTEST)
+    grey = (
+        _blurring(image.height, 1.5, 6) @ np.asarray(image.convert("L"), np.float32) @ _blurring(image.width, 1.5, 6).T
+    )
+    spots = np.abs(grey - _blurring(image.height, 2.2, 6) @ grey @ _blurring(image.width, 2.2, 6).T)
+    reach = max(2, max(image.size) // 28)
+    highest = np.pad(spots, reach)
+    for step in np.diff(np.minimum(2 ** np.arange(6), 2 * reach + 1)).tolist():  # each doubles the window
+        if step:
+            highest = np.maximum(highest[step:], highest[:-step])
+            highest = np.maximum(highest[:, step:], highest[:, :-step])
+    peaks = (spots == highest) & (spots > _FAINTEST)
     y, x = (place + _MARGIN for place in np.nonzero(peaks[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]))
     strongest = np.argsort(-spots[y, x], kind="stable")[:_MOST]
     y, x = y[strongest], x[strongest]
     before, after = np.array([spots[y - 1, x], spots[y, x - 1]]), np.array([spots[y + 1, x], spots[y, x + 1]])
     places = np.array([y, x]) + (after - before) / (2 * (2 * spots[y, x] - before - after) + 1e-6)
     looks = scipy.ndimage.map_coordinates(grey, places[..., None] + _AROUND, order=1)
-    looks = 1000 * unit_rows(looks - looks.mean(axis=1, keepdims=True))
+    looks = _LENGTH * unit_rows(looks - looks.mean(axis=1, keepdims=True))
     return np.rint(np.hstack([_STEPS * places[::-1].T, looks])).astype(np.int16).reshape(-1, LANDMARK)
 
 
+@lru_cache(maxsize=256)
+def _blurring(side: int, spread: float, reach: int) -> np.ndarray:
+    """A Gaussian filter as a matrix, which at the size of a thumbnail is several times as fast."""
+    return np.asarray(scipy.ndimage.gaussian_filter1d(np.eye(side, dtype=np.float32), spread, axis=0, radius=reach))
+
+
 def shifted_pairs(
-    landmarks: np.ndarray, owners: np.ndarray, is_new: np.ndarray, jobs: int
+    landmarks: np.ndarray, owners: np.ndarray, sides: np.ndarray, is_new: np.ndarray, jobs: int
 ) -> dict[tuple[int, int], np.ndarray]:
     """Pairs of `owners`, the lower first, with the (x, y) by which the second's landmarks lie further on.
 
-    The thumbnails must be of one scale. `is_new` marks the landmarks whose partners are wanted.
+    `sides` and `is_new` are by owner. The two have one longer side, and so thumbnails of one scale, and one is new.
     """
-    looks, asking = unit_rows(landmarks[:, 2:].astype(np.float32)), np.flatnonzero(is_new)
-    partners, cosines = nearest(looks, 6, jobs, looks[asking])
-    rows, ranks = np.nonzero((cosines > _SAME_LOOK) & (owners[partners] != owners[asking, None]))
-    matches = np.stack([asking[rows], partners[rows, ranks]], axis=1)
-    matches = np.unique(np.take_along_axis(matches, owners[matches].argsort(axis=1), axis=1), axis=0)
-    shifts = (landmarks[matches[:, 1], :2] - landmarks[matches[:, 0], :2]) / _STEPS
-    moved = np.abs(shifts).max(axis=1, initial=0) >= _LEAST_SHIFT
-    pairs, shifts = owners[matches[moved]], shifts[moved]
-    order = np.lexsort(pairs.T[::-1])
-    known, starts, counts = np.unique(pairs[order], axis=0, return_index=True, return_counts=True)
+    if not is_new[owners].any():
+        return {}
+    with serial_blas():
+        partners = np.array([*in_order(partial(_partners, landmarks, owners, sides), range(_PARTNERS), jobs)])
+    ones = np.flatnonzero((partners >= 0) & (is_new[owners] | is_new[owners[partners]]))
+    ones, others = ones % len(owners), partners.ravel()[ones]
+    swapped = owners[ones] > owners[others]
+    matches = np.unique(np.where(swapped, others, ones).astype(np.int64) << 32 | np.where(swapped, ones, others))
+    pairs = owners[matches >> 32].astype(np.int64) << 32 | owners[matches & 0xFFFFFFFF]
+    order = np.argsort(pairs, kind="stable")
+    known, starts, counts = np.unique(pairs[order], return_index=True, return_counts=True)
     found = {}
-    for (one, other), start, count in zip(
-        *(part[counts > 1].tolist() for part in (known, starts, counts)), strict=True
-    ):
-        own = shifts[order[start : start + count]]
-        agreeing = np.abs(own[:, None] - own).max(axis=2) < 1
+    for pair, start, count in np.stack([part[counts > 1] for part in (known, starts, counts)], axis=1).tolist():
+        own = matches[order[start : start + count]]
+        shifts = (landmarks[own & 0xFFFFFFFF, :2] - landmarks[own >> 32, :2]) / _STEPS
+        agreeing = np.abs(shifts[:, None] - shifts).max(axis=2) < 1
         if (best := agreeing[agreeing.sum(axis=1).argmax()]).sum() > 1:
-            found[one, other] = np.median(own[best], axis=0)
+            found[divmod(pair, 1 << 32)] = np.median(shifts[best], axis=0)
     return found
 
 
-def shared_strip(one: Image.Image, other: Image.Image, shift: np.ndarray) -> float:
-    """The likeness of two thumbnails where they overlap at this `shift`, or 0 if they are not the same there."""
-    start, end = np.ceil(np.maximum(-shift, 0)), np.floor(np.minimum(one.size, other.size - shift))
-    if min(end - start) < 2 * _MARGIN:
-        return 0.0
-    size = tuple((end - start).astype(int).tolist())
-    strips = [
-        image.resize(size, Image.Resampling.BICUBIC, (*(start + offset), *(end + offset)))
-        for image, offset in ((one, 0), (other, shift))
-    ]
-    colours = scipy.ndimage.gaussian_filter(np.array(strips, np.float32), (0, 0.8, 0.8, 0))
-    likeness = correlation(*details(colours.mean(axis=3), np.ones(size[::-1], bool), 7))
-    return likeness if likeness >= _LIKENESS and np.abs(colours[0] - colours[1]).mean() <= _SAME_TONES else 0.0
+def _partners(landmarks: np.ndarray, owners: np.ndarray, sides: np.ndarray, seed: int) -> np.ndarray:
+    """For each landmark, the one with most nearly its look at another place of another picture, or -1.
+
+    They are sorted by the side that they lie on of each of some random planes, which brings like ones together.
+    """
+    count, parts = len(landmarks), blocks(len(landmarks), _AT_ONCE)
+    partners, cosines = np.full(count, -1, np.int32), np.full(count, _SAME_LOOK, np.float32)
+    for planes in np.random.default_rng(seed).standard_normal((_SORTINGS, LANDMARK - 2, 32), np.float32):
+        keys = sides[owners].astype(np.int64) << 32
+        for part in parts:
+            keys[part] |= np.packbits(landmarks[part, 2:].astype(np.float32) @ planes > 0).view(">u4")
+        order = np.argsort(keys, kind="stable")
+        for part in parts:
+            rows = order[part.start : part.stop + _BESIDE]
+            own, whose, best = landmarks[rows].T.astype(np.float32, order="C"), owners[rows], cosines[rows]
+            for step in range(1, _BESIDE + 1):
+                likeness = np.einsum("ij,ij->j", own[2:, step:], own[2:, :-step]) / _LENGTH**2
+                likeness *= np.abs(own[:2, step:] - own[:2, :-step]).max(axis=0) >= _LEAST_SHIFT * _STEPS
+                likeness *= (whose[step:] != whose[:-step]) & (sides[whose[step:]] == sides[whose[:-step]])
+                for one, other in ((0, step), (step, 0)):
+                    better = np.flatnonzero(likeness > best[one : one + len(likeness)])
+                    best[better + one], partners[rows[better + one]] = likeness[better], rows[better + other]
+            cosines[rows] = best
+    return partners

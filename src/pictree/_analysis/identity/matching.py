@@ -183,6 +183,7 @@ def _copies_of_dropped(known: Pictures, dropped: np.ndarray, own: int, arrivals:
     digests, sizes = {known.digests[row] for row in rows}, {tuple(arrival.size) for arrival in arrivals}
     rows = [row for row in rows if tuple(known.sizes[row].tolist()) in sizes and known.thumbnails[row]]
     views = np.array([coarse(known.thumbnails[row]) for row in rows])
+    means = np.array([view.reshape(9, -1).mean(axis=1) for view in views])  # which rule out most at little cost
 
     def has_pixels_of(row: int, arrival: Arrival) -> bool:
         if earlier := pixel_digest(known.location(row), known.digests[row]):
@@ -192,8 +193,9 @@ def _copies_of_dropped(known: Pictures, dropped: np.ndarray, own: int, arrivals:
     def is_copy(arrival: Arrival) -> bool:
         if arrival.digest in digests or not (rows and arrival.thumbnail):
             return arrival.digest in digests
-        alike = np.flatnonzero(look_alike(views, coarse(arrival.thumbnail)))
-        return any(has_pixels_of(rows[index], arrival) for index in alike)
+        view = coarse(arrival.thumbnail)
+        near = np.flatnonzero(look_alike(means, view.reshape(9, -1).mean(axis=1)))
+        return any(has_pixels_of(rows[index], arrival) for index in near[look_alike(views[near], view)])
 
     return {id(arrival) for arrival in arrivals if arrival.digest not in kept and is_copy(arrival)}
 

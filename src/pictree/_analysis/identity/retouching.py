@@ -5,8 +5,8 @@ import io
 import numpy as np
 from PIL import Image
 
-from pictree._analysis.audit.compare import overlay
-from pictree._analysis.audit.frames import unframed
+from pictree._analysis.audit.frames import opened, unframed
+from pictree._core.libraries import library
 
 _CELLS = 24  # across a coarse view
 _LEVELS = 10  # by which saving again may change one of its cells
@@ -23,8 +23,8 @@ def is_retouched(earlier: bytes, later: bytes, same_size: bool) -> bool:
         return False
     if look_alike(coarse(earlier), coarse(later)):  # which a picture without detail can only show in this way
         return True
-    one, other = unframed(earlier), unframed(later)
-    seen = overlay(one.image, other.image)
+    one, other = unframed(opened(earlier)), unframed(opened(later))
+    seen = library("pictree._analysis.audit.compare").overlay(one.image, other.image)  # which loads Numba
     if seen is None or np.median(seen.mismatch) > _MISMATCH:
         return False
     # Retouching does not slide a scene along inside its frame. The next shot from the same spot does.
