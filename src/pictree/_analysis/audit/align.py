@@ -161,13 +161,13 @@ def smoothed(values: np.ndarray, taps: np.ndarray) -> np.ndarray:
 
 
 @kernel_with(fastmath=True, inline="always")
-def _add(total: np.ndarray, values: np.ndarray, weight: float, count: int) -> None:
+def _add(total: np.ndarray, values: np.ndarray, weight: np.float32, count: int) -> None:
     for at in range(count):
         total[at] += weight * values[at]
 
 
 @_kernel
-def details(values: np.ndarray, inside: np.ndarray, reach: int) -> np.ndarray:
+def details(values: np.ndarray, inside: np.ndarray, reach: int | np.integer) -> np.ndarray:
     """The values less their mean over `reach` cells. Cells not `inside` have no say, and are 0."""
     taps, result = np.ones(reach, np.float32), values * inside
     total, weight = smoothed(result, taps), smoothed(inside, taps)
