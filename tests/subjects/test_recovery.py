@@ -87,6 +87,12 @@ def test_words_divide_what_looks_alike():
     assert agreement(paths(images, words), truth)[1] > 0.9
 
 
+def test_a_word_that_cuts_across_the_groups_divides_only_their_leaves():
+    images, planted = planted_vectors([100] * 4, features=100, step=0.2)
+    found = paths(images, [[["sketch"], ["photo"]][index % 2] for index in range(len(planted))])
+    assert agreement(found, planted)[0] > 0.9
+
+
 def test_words_on_some_pictures_divide_groups_that_shade_into_each_other():
     images, planted = planted_vectors([[80, 80], [80, 80]], shrink=0.1)
     words = [[f"group {path[0]}", f"kind {path}"] if index % 2 else [] for index, path in enumerate(planted)]

@@ -51,7 +51,7 @@ def fit_subjects(
 
         coded = start(lambda: coded_node_atoms(atoms, noise, patches, found.shape, run.jobs))
         with run.progress.task("Judging the nodes", 1) as advance:
-            stability = stability_of(found.shape, observed.points, observed.graph, seed, run.jobs)
+            stability = stability_of(found.shape, observed.by_looks(observed.points), observed.graph, seed, run.jobs)
             advance(1)
         stored: dict[str, Any] = {"preset": "default", "max_depth": settings.max_depth, "detail": settings.detail}
         sampling = Sampling({**stored, "n_sweeps": settings.sweeps, "seed": seed, "noise": noise}, found.trace, 0)

@@ -66,7 +66,8 @@ def grow(
         branches = infer(observed, settings, seed, replace(run, checkpoints=None))
         parent, node[novel], origin = _graft(tree, branches, seen.neighbours[novel], settings.max_depth)
         is_subject = _as_cut(Shape(parent, node), np.append(is_subject, branches.is_subject[origin]), len(tree.parent))
-        stability = np.append(stability, stability_of(branches.shape, observed.points, observed.graph, seed, 1)[origin])
+        own = stability_of(branches.shape, observed.by_looks(observed.points), observed.graph, seed, 1)
+        stability = np.append(stability, own[origin])
     old_nodes = len(tree.parent)
     centres = np.concatenate([known.node_centres, centres_of(seen.vectors, node, len(parent))[old_nodes:]])
     placed.typicality[fresh] = place.typicality(seen.vectors, centres[node], known.spacing)[fresh]

@@ -19,7 +19,6 @@ from pictree._subjects.settings import DETAILS, MOST_CHILDREN
 _STRETCH = 3.0  # so that a clump's direction says the most, however diffuse it is
 _ROUGH = DETAILS["normal"]._replace(min_leaf=3)
 _ROUGH_WHOLE = 1000  # pictures, above which a rough tree's clumps are found in cells
-_TIGHT = 0.7  # a node below this share of its parent's height is never opened up to fill a level
 _PLAIN_SHARE = 0.7  # in a node's width, of the plain distance between descriptors; the rest is its height
 _LEVEL = 0.67  # the parts of a natural level have less than this share of the width of the whole,
 _SUDDEN = 0.88  # and less than this share of that of any node between,
@@ -115,8 +114,7 @@ class _Levels:
             levels = math.ceil(math.log(ends, _FAN))
         aim = ends ** (1 / max(min(levels, room), 1))
         for parts, _ in self._divisions(node, self.height):
-            is_tight = self.height[parts].max() < _TIGHT * self.height[node]
-            if len(parts) >= fewest and (len(parts) >= aim - 0.5 or is_tight):
+            if len(parts) >= max(fewest, aim - 0.5):
                 break
         return parts
 

@@ -37,12 +37,12 @@ def infer(
         clump = settled(sweeps.clump, observed, zones, detail.min_leaf, run.jobs)
         if detail.gap:
             clump = without_clouds(clump, zones.of_groups(clump), observed, seed, run.jobs)
-        binary = link(observed.smoothed, clump, zones)
-        shape, kept = binary.shape, binary.kept
+        binary = link(observed.by_looks(observed.smoothed), clump, zones)
+        shape, kept, points = binary.shape, binary.kept, observed.by_looks(observed.points)
 
         wanted = constraints.is_subject if constraints and constraints.is_subject is not None else False
         required = kept[wanted & (kept >= 0)]
-        is_subject = choose_subjects(shape, observed.points, observed.graph, detail.resolution, required)
+        is_subject = choose_subjects(shape, points, observed.graph, detail.resolution, required)
 
         # The clumps of a subject are merged into its leaves, and pictures whose clump went the wrong way move again.
         leaf = shape.leaf

@@ -12,6 +12,7 @@ from pictree._subjects.metric import NEIGHBOURS, even_lengths, graph_of, smooth
 _SMOOTHING_STEPS = 4
 _STRETCH = 2.0  # smoothing shortens vectors; this brings them back to about length 1
 _WORD_DIMENSIONS = 32
+_FAINT = 0.3
 _WORD_WEIGHT = 0.5  # of the squared distance between two pictures' words, in squared distances between neighbours
 
 
@@ -23,6 +24,13 @@ class Observed:
     graph: sparse.csr_array  # of neighbours
     spacing: np.ndarray  # each picture's mean squared distance from its nearest neighbours
     has_words: np.ndarray
+    looks: int  # the columns of the points that come before the words
+
+    def by_looks(self, points: np.ndarray) -> np.ndarray:
+        """With faint words, for all above the leaves. A word such as "sketch" would otherwise divide the whole tree."""
+        if points.shape[1] == self.looks:
+            return points
+        return np.hstack([points[:, : self.looks], _FAINT * points[:, self.looks :]])
 
 
 def neighbours_wanted(words: sparse.csr_array | None) -> int:
@@ -51,7 +59,7 @@ def observe(
         around = graph @ worded / (graph @ has_words + 1e-9)[:, None]
         worded = np.where(has_words[:, None], worded, around) * np.sqrt(_WORD_WEIGHT * usual)
         points = np.hstack([vectors, worded], dtype=np.float32)
-    return Observed(descriptors, points, smoothed(points, graph, jobs), graph, spacing, has_words)
+    return Observed(descriptors, points, smoothed(points, graph, jobs), graph, spacing, has_words, vectors.shape[1])
 
 
 def smoothed(points: np.ndarray, graph: sparse.csr_array, jobs: int) -> np.ndarray:
