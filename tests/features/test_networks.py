@@ -10,8 +10,7 @@ from pictree._core.errors import PictreeError
 from pictree._core.run import Progress
 from pictree._core.threads import in_order
 from pictree._features.describer import Describer
-from pictree._features.networks.backbones import BACKBONES
-from pictree._features.networks.dinov2 import Dinov2
+from pictree._features.networks.dinov2 import RELEASES, Dinov2
 from pictree._features.networks.packing import pack, rotate
 from pictree._features.networks.runtime import Backend
 from pictree._features.networks.transformer import Block, Linear, Transformer
@@ -104,7 +103,7 @@ def test_a_wrong_folder_of_weights_gets_a_plain_message(weights, tmp_path, file,
 
 
 def test_every_network_that_can_be_named_has_a_backbone_and_a_cache_of_its_own():
-    assert tuple(BACKBONES) == NETWORKS
+    assert tuple(RELEASES) == NETWORKS
     assert len({str(Describer(FeatureSettings(kind), "cpu", Progress()).identity) for kind in NETWORKS}) == len(
         NETWORKS
     )

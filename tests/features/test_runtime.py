@@ -27,7 +27,7 @@ get_available_providers = lambda: print("used") or []
 def test_telemetry_is_off_before_the_runtime_loads(tmp_path):
     (tmp_path / "onnxruntime.py").write_text(SPY)
     program = (
-        "from pictree._features.networks import backbones, runtime, siglip; runtime.runtime().get_available_providers()"
+        "from pictree._features.networks import dinov2, runtime, siglip; runtime.runtime().get_available_providers()"
     )
     environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "0"}
     done = subprocess.run(

@@ -15,7 +15,7 @@ _BLOCK_PATCHES = 2048
 
 
 class Patches(Protocol):
-    """Implementations can be sent to a Dask worker, and `read` may be called from several threads."""
+    """`read` may be called from several threads."""
 
     @property
     def offsets(self) -> np.ndarray:
@@ -51,7 +51,7 @@ class ArrayPatches:
 
 @dataclass(frozen=True)
 class SomePatches:
-    """The patches of the pictures `chosen`, an increasing array of indices into `whole`."""
+    """The patches of the pictures `chosen` from `whole`, in any order."""
 
     whole: Patches
     chosen: np.ndarray
@@ -59,7 +59,7 @@ class SomePatches:
 
     @classmethod
     def of(cls, whole: Patches, chosen: np.ndarray) -> Patches:
-        if len(chosen) == len(whole.offsets) - 1:
+        if np.array_equal(chosen, np.arange(len(whole.offsets) - 1)):
             return whole
         return cls(whole, chosen, offsets_of(np.diff(whole.offsets)[chosen]))
 
@@ -69,8 +69,10 @@ class SomePatches:
 
     def read(self, start: int, stop: int) -> np.ndarray:
         wanted = self.chosen[start:stop]
-        runs = np.split(wanted, np.flatnonzero(np.diff(wanted) > 1) + 1)
-        return np.concatenate([self.whole.read(run[0], run[-1] + 1) for run in runs])
+        runs = np.split(wanted, np.flatnonzero(np.diff(wanted) != 1) + 1)
+        return np.concatenate(
+            [self.whole.read(run[0], run[-1] + 1) if len(run) else self.whole.read(0, 0) for run in runs]
+        )
 
 
 def map_pictures(work: Callable[[np.ndarray, np.ndarray, slice], T], patches: Patches, jobs: int) -> list[T]:

@@ -13,7 +13,7 @@ from pictree._core.run import Progress
 from pictree._core.threads import blocks
 from pictree._features import classic
 from pictree._features.classic import Described
-from pictree._features.networks.backbones import BACKBONES, Backbone
+from pictree._features.networks.dinov2 import RELEASES, Dinov2
 from pictree._features.networks.runtime import choose_backend
 from pictree._features.tokens import PATCHES_ACROSS, TOKENS_ACROSS, stored_tokens
 from pictree._io.cache import Arrays, as_array
@@ -42,10 +42,10 @@ class Describer:
         self.batch = 1  # how many files to give it at once
         self.tokens = 0  # how many of a network's it keeps for each picture
         self.identity: list[object] = [_VERSION]  # all that an entry depends on, beside the picture
-        self._network: Backbone | None = None
-        if settings.kind in BACKBONES:
+        self._network: Dinov2 | None = None
+        if settings.kind in RELEASES:
             backend = choose_backend(device, settings.precision, progress)
-            self._network = BACKBONES[settings.kind](settings.weights, settings.size, backend, progress)
+            self._network = Dinov2(settings.weights, settings.size, backend, progress, RELEASES[settings.kind])
             self.device, self.batch = "cuda" if backend.on_gpu else "cpu", backend.batch
             self.tokens = min(self._network.grid, TOKENS_ACROSS) ** 2
             self.identity += self._network.identity

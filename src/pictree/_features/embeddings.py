@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from pictree._core.errors import PictreeError
-from pictree._core.patches import ArrayPatches, Patches
+from pictree._core.patches import ArrayPatches, SomePatches
 from pictree._core.printable import printable
 from pictree._core.run import Run
 from pictree._core.threads import blocks
 from pictree._features.extract import extract
-from pictree._features.extracted import Extracted, TakenPatches
+from pictree._features.extracted import Extracted
 from pictree._io.matching import a_few, match_names
 from pictree._io.pictures.discover import Found
 from pictree._io.tables.files import read_limited
@@ -75,7 +75,7 @@ def _read(file: Path, file_column: str | None, run: Run) -> Vectors:
 def _without_pictures(vectors: Vectors, rows: np.ndarray, folder: Path) -> Extracted:
     """A picture's descriptor is the mean of its patches unless it is given, and NaN if any of its values is unfit."""
     count, given = len(rows), vectors.descriptors
-    patches: Patches = TakenPatches.of(ArrayPatches(vectors.values, vectors.offsets), rows)
+    patches = SomePatches.of(ArrayPatches(vectors.values, vectors.offsets), rows)
     descriptors = np.empty((count, (vectors.values if given is None else given).shape[1]), np.float32)
     is_single, digests = len(vectors.values) == len(vectors.names), []
     with np.errstate(all="ignore"):

@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 
 from pictree._core.errors import PictreeError
-from pictree._core.patches import Patches, offsets_of
+from pictree._core.patches import Patches, SomePatches, offsets_of
 from pictree._core.printable import printable
 from pictree._core.run import Run
 from pictree._core.threads import in_order
 from pictree._features.cluster import on_workers
 from pictree._features.describer import Describer
-from pictree._features.extracted import Extracted, TakenPatches
+from pictree._features.extracted import Extracted
 from pictree._features.tokens import patches_of, tokens_of
 from pictree._io.cache import Arrays, ArrayStore, cache_folder
 from pictree._io.digests import Stamp, digest_store
@@ -172,8 +172,8 @@ class _CachedPatches:
 
 def finest(raw: Patches) -> Patches:
     """The network's own square grid of tokens, if `raw` were pooled from one, and otherwise `raw`."""
-    if isinstance(raw, TakenPatches):
-        return TakenPatches.of(finest(raw.whole), raw.rows)
+    if isinstance(raw, SomePatches):
+        return SomePatches.of(finest(raw.whole), raw.chosen)
     if not isinstance(raw, _CachedPatches) or not (each := raw.entries.describer.tokens):
         return raw
     return replace(raw, offsets=each * np.arange(len(raw.offsets)), of_network=tokens_of)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pictree._core.patches import Patches, offsets_of
+from pictree._core.patches import Patches, SomePatches
 from pictree._io.pictures.discover import Found
 from pictree._records.blobs import Blobs
 
@@ -41,26 +41,5 @@ class Extracted:
             thumbnails=self.thumbnails.take(rows),
             descriptors=self.descriptors[rows],
             regions=self.regions.take(rows),
-            patches=TakenPatches.of(self.patches, rows),
+            patches=SomePatches.of(self.patches, rows),
         )
-
-
-@dataclass(frozen=True)
-class TakenPatches:
-    """The patches of the pictures `rows` of `whole`, in any order."""
-
-    whole: Patches
-    rows: np.ndarray
-    offsets: np.ndarray
-
-    @classmethod
-    def of(cls, whole: Patches, rows: np.ndarray) -> TakenPatches:
-        return cls(whole, rows, offsets_of(np.diff(whole.offsets)[rows]))
-
-    @property
-    def dim(self) -> int:
-        return self.whole.dim
-
-    def read(self, start: int, stop: int) -> np.ndarray:
-        parts = [self.whole.read(row, row + 1) for row in self.rows[start:stop]]
-        return np.concatenate(parts) if parts else np.empty((0, self.dim), np.float32)

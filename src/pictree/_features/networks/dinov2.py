@@ -26,7 +26,7 @@ RELEASE = Release(
     megabytes=88,
     advice="Use --features hog, which needs no download, or --weights FOLDER.",
 )
-BASE = replace(
+_BASE = replace(
     RELEASE,
     repository="facebook/dinov2-base",
     revision="f9e44c814b77203eaa57a6bdbbd535f21ede1415",
@@ -36,12 +36,13 @@ BASE = replace(
     },
     megabytes=346,
 )
+RELEASES = {"dinov2": RELEASE, "dinov2-base": _BASE}  # by their names in `--features`
 PATCH = 14
 _MEAN, _SPREAD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 
 
 class Dinov2:
-    """`size` is rounded to whole tokens."""
+    """Cheap to make, as it loads its weights at the first call. `size` is rounded to whole tokens."""
 
     def __init__(
         self, weights: str | None, size: int, backend: Backend, progress: Progress, release: Release = RELEASE
