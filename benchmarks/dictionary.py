@@ -103,11 +103,11 @@ def against_peers(files: dict[str, Path]) -> None:
 
 def sweep_seconds(patches: Patches, run: Run, sweeps: int) -> tuple[float, float, dict[str, np.ndarray]]:
     """The time of the start, the median time of a sweep, and the state at the end if the data are small."""
-    from pictree._samplers.dictionary.flat import FlatChain
+    from pictree._samplers.dictionary.chain import FlatChain
     from pictree._samplers.dictionary.sampler import PatchSampler
     from pictree._samplers.dictionary.settings import DictionarySettings
 
-    sampler = PatchSampler(patches, DictionarySettings(ATOMS), 0, run)
+    sampler = PatchSampler(patches, DictionarySettings(n_components=ATOMS), 0, run)
     chain = FlatChain(sampler)
     with serial_blas():
         start = timed(chain.start)[1]
@@ -116,25 +116,26 @@ def sweep_seconds(patches: Patches, run: Run, sweeps: int) -> tuple[float, float
 
 
 def kernel_rates(values: np.ndarray, state: dict[str, np.ndarray]) -> None:
-    """One thread. The kernel's one matrix product, D'r, is 2 P K operations a patch."""
-    from pictree._samplers.dictionary.codes import Codes, residuals_of
-    from pictree._samplers.dictionary.gibbs import Coder, draw_codes
+    """One thread. The kernel's one matrix product, D'x, is 2 P K operations a patch."""
+    from scipy import sparse
+
+    from pictree._samplers.dictionary.gibbs import Coder
 
     def best(work: Callable[[], object]) -> float:
         return min(timed(work)[1] for _ in range(10))
 
     count, square = 4096, np.ones((1024, 1024), np.float32)
-    codes = Codes(state["code_indptr"].astype(np.int64), state["code_indices"], state["code_data"]).rows(0, count)
-    coder = Coder.of(state["atoms"], float(state["noise_precision"]), float(state["weight_precision"]))
-    usage = (np.bincount(state["code_indices"], minlength=ATOMS) + 1 / ATOMS) / len(values)
-    log_odds, nodes = coder.log_odds(np.log(usage / (1 - usage))[None]), np.zeros(count, np.int32)
-    residuals = residuals_of(values[:count], codes, coder.atoms)
+    codes = sparse.csr_array((state["weights"], state["indices"], state["starts"]), (len(values), ATOMS))[:count]
+    usage = (np.bincount(state["indices"], minlength=ATOMS) + 1 / ATOMS) / len(values)
+    coder = Coder.of(state["atoms"], *state["numbers"][:2], np.log(usage / (1 - usage))[None])
+    scale = 2.0 ** round(-0.5 * float(np.log2(np.square(values).mean())))  # the sampler's own
+    patches, nodes = values[:count] * scale, np.zeros(count, np.int32)
     with serial_blas():
         peak = 2 * len(square) ** 3 / best(lambda: square @ square)
-        rate = count / best(lambda: draw_codes(residuals, codes, nodes, log_odds, coder, 0, 0))
+        rate = count / best(lambda: coder.draw(patches, codes, nodes, 0, 0))
     print_table(
         ["Atoms a patch", "Kernel, patches/s on one thread", "Matrix product, GFLOP/s", "Kernel's share of that"],
-        [[len(codes.atoms) / count, rate, peak / 1e9, 2 * coder.atoms.size * rate / peak]],
+        [[codes.nnz / count, rate, peak / 1e9, 2 * coder.atoms.size * rate / peak]],
     )
 
 
@@ -143,21 +144,20 @@ def vectorised_loops() -> None:
     import numba
 
     from pictree import BetaProcessDictionaryLearning
-    from pictree._samplers.dictionary import codes, encode, gibbs, pursuit
+    from pictree._samplers.dictionary import gibbs, pursuit
 
     BetaProcessDictionaryLearning(2).fit_transform(np.eye(3))
     vector = r"[\w ]*<\d+ x float>"
     steps = {
         gibbs.scan_atoms: {"bound": r"llvm\.sqrt\.v\d+f32", "scan": "fcmp" + vector, "Gram row": "fsub" + vector},
         pursuit.select_atoms: {"gains": "fdiv" + vector, "argmax": r"llvm\.smax\.v\d+i32", "basis": "fsub" + vector},
-        codes.subtract_codes: {"residual": "fsub" + vector},
-        codes.accumulate: {"sums": "fadd" + vector},
-        encode.add_products: {"products": "fadd" + vector},
     }
 
     def rows():
         for kernel, patterns in steps.items():
-            options = {name: kernel.targetoptions[name] for name in ("error_model", "fastmath")}
+            options = {
+                name: kernel.targetoptions[name] for name in ("error_model", "fastmath") if name in kernel.targetoptions
+            }
             fresh = numba.njit(kernel.signatures[0], **options)(kernel.py_func)
             code = fresh.inspect_llvm(fresh.signatures[0])
             for step, pattern in patterns.items():

@@ -19,8 +19,10 @@ from examples.digits import patches_of
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
 from pictree._records.shape import Shape
-from pictree._samplers.nested.fit import Problem, fit_nested
-from pictree._samplers.nested.settings import MOVES, PublishedSettings
+from pictree._samplers.nested.chain import Problem
+from pictree._samplers.nested.fit import fit_nested
+from pictree._samplers.nested.settings import PublishedSettings
+from pictree._samplers.settings import MOVES
 from tests.subjects.planted import planted_patches
 
 SEEDS = range(3)
@@ -41,7 +43,9 @@ def recovery(moves: str, seed: int) -> list[float]:
 
 def on_digits(images: list[np.ndarray], labels: np.ndarray, moves: str, first: Shape | None, seed: int) -> list[float]:
     started = time.process_time()
-    fit = fit_nested(Problem(ArrayPatches.of(images), first_tree=first), PublishedSettings(moves=moves), seed, Run(1))
+    patches = ArrayPatches.of(images)
+    settings = PublishedSettings(moves=moves).with_sweeps(None, len(patches.values))
+    fit = fit_nested(Problem(patches, first_tree=first), settings, seed, Run(1))
     seconds = time.process_time() - started
     found = scores.tree_scores([fit.shape.path(node) for node in fit.shape.leaf], list(labels))
     return [found["ami"], found["purity"], fit.trace["log_joint"][-5:].mean(), seconds]

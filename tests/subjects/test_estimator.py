@@ -11,6 +11,7 @@ from pictree import PictreeError, SubjectTree
 from pictree._core.run import Run
 from pictree._samplers import driver
 from tests.checkpoints import Interrupting
+from tests.odd_collections import odd_collections
 from tests.subjects.planted import clouds, fit_images, paths_of, planted_patches, planted_vectors
 
 IMAGES = planted_patches([[30, 24], 36, [20, 28, 22]], features=32, patches=30)[0]
@@ -89,19 +90,7 @@ def test_exact_copies_share_a_place_and_change_nothing():
     assert copied == plain + [plain[3]] * 50
 
 
-@pytest.mark.parametrize(
-    "images",
-    [
-        IMAGES[:1],
-        IMAGES[:2],
-        [IMAGES[0]] * 9,
-        np.zeros((9, 4, 3)),
-        np.arange(9.0).reshape(9, 1, 1),
-        [image[: 1 + index] for index, image in enumerate(IMAGES[:20])],
-        [image * 1e12 for image in IMAGES[:20]],
-    ],
-    ids=["one", "two", "copies", "zeros", "one number", "ragged", "huge"],
-)
+@odd_collections
 def test_odd_collections_are_placed_whole(images):
     tree = fit_images(images, [["word"]] * len(images))
     tree.check()

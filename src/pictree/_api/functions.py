@@ -15,7 +15,7 @@ from pictree._app.sources import Embeddings, FeatureChoice, Images, Source, Word
 from pictree._core.checks import PathLike, as_path
 from pictree._core.errors import PictreeError
 from pictree._io.store.reader import read_model
-from pictree._samplers.posterior_settings import Priors
+from pictree._samplers.settings import Priors
 from pictree._samplers.streams import seed_from
 
 if TYPE_CHECKING:

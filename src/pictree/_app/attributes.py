@@ -26,7 +26,7 @@ from pictree._records.names import Name
 from pictree._records.pictures import Pictures
 from pictree._samplers.factors.fit import FEWEST_ROWS
 from pictree._samplers.factors.settings import FactorSettings
-from pictree._samplers.posterior_settings import Priors
+from pictree._samplers.settings import Priors
 
 
 def attributes_planner(
@@ -43,7 +43,7 @@ def attributes_planner(
     published = one_of("The preset", preset, ("default", "published")) == "published"
     if (priors or chains != 1) and not published:
         raise PictreeError("Only the published preset takes priors and chains.")
-    settings = PUBLISHED.with_parameters({"n_chains": chains}).with_parameters(priors)
+    settings = replace(PUBLISHED, n_chains=chains).with_priors(priors, hidden=["thin"])
     remarks = Remarks()
     found = None if source.is_empty else source.find(remarks)
 

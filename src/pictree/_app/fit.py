@@ -21,8 +21,7 @@ from pictree._features.projection import learn_projection, projected
 from pictree._records.contents import Contents
 from pictree._records.features import View
 from pictree._records.pictures import Pictures
-from pictree._samplers.nested.settings import tree_options
-from pictree._samplers.posterior_settings import Priors
+from pictree._samplers.settings import Priors
 
 _NO_GROUPS = "No groups were found, as the pictures are too few or nothing clearly divides them"
 
@@ -45,8 +44,7 @@ def tree_planner(
     seed = whole_number("The seed", seed, 0)
     depth = None if max_depth is None else whole_number("The greatest depth", max_depth, 1)
     length = None if sweeps is None else whole_number("The number of sweeps", sweeps, 1)
-    published = tree_options(preset, priors, chains)
-    settings = TreeSettings.of(preset, max_depth=depth, detail=detail, n_sweeps=length, **published)
+    settings = TreeSettings.of(preset, depth, detail, length, priors, chains)
     remarks = Remarks()
     found = source.find(remarks)
     if found is not None:

@@ -14,9 +14,11 @@ from pictree._records.copies import Copies
 from pictree._records.draws import Draws
 from pictree._records.sampling import Sampling
 from pictree._records.tree import Tree
-from pictree._samplers.nested.fit import Problem, fit_nested
+from pictree._samplers.nested.chain import Problem
+from pictree._samplers.nested.fit import fit_nested
 from pictree._samplers.nested.gathering import gathered
 from pictree._samplers.nested.settings import PublishedSettings
+from pictree._samplers.settings import Priors, read_priors
 from pictree._subjects.cut import choose_subjects
 from pictree._subjects.fit import fit_subjects
 from pictree._subjects.infer import infer
@@ -25,6 +27,8 @@ from pictree._subjects.observed import observe
 from pictree._subjects.settings import DETAILS, USUAL_DEPTH, USUAL_SWEEPS, SubjectSettings
 from pictree._subjects.stability import stability_of
 from pictree._subjects.survey import Survey
+
+_NOT_PRIORS = "n_sweeps", "max_depth", "atoms_per_patch", "warm_up_batches"
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class TreeSettings:
     max_depth: int | None
     detail: str
     n_sweeps: int | None
-    published: PublishedSettings | None  # the priors and the sampler of the published preset
+    published: PublishedSettings  # the priors and the sampler of the published preset
 
     @classmethod
     def of(
@@ -44,13 +48,14 @@ class TreeSettings:
         max_depth: int | None = None,
         detail: str | None = None,
         n_sweeps: int | None = None,
-        published: PublishedSettings | None = None,
+        priors: Priors = None,
+        chains: int = 1,
     ) -> "TreeSettings":
-        settings = cls(
-            one_of("The preset", preset, ("default", "published")), max_depth, detail or "normal", n_sweeps, published
-        )
-        if published and preset != "published":
-            raise PictreeError(f"Only the published preset takes {published}.")
+        published = PublishedSettings(n_chains=chains)
+        if one_of("The preset", preset, ("default", "published")) == "default" and (priors or chains != 1):
+            raise PictreeError(f"Only the published preset takes {', '.join(read_priors(priors)) or published}.")
+        published = published.with_priors(priors, _NOT_PRIORS)
+        settings = cls(preset, max_depth, detail or "normal", n_sweeps, published)
         settings.of_subjects()
         return settings
 
@@ -82,9 +87,9 @@ def _published_tree(
     run: Run,
 ) -> Tree:
     """The paper's model, with subjects, stability and a place for new pictures as the default tree has them."""
-    own = replace(settings.published or PublishedSettings(), max_depth=settings.max_depth, sweeps=settings.n_sweeps)
     copies = Copies.of(descriptors, np.diff(patches.offsets))
     patches = SomePatches.of(patches, copies.distinct)
+    own = replace(settings.published, max_depth=settings.max_depth).with_sweeps(settings.n_sweeps, patches.offsets[-1])
     survey = Survey.of(descriptors, words, copies, run, own.n_neighbours)
     observed = observe(survey.descriptors, survey.vectors, survey.neighbours, None, run.jobs)
     default = infer(observed, replace(settings, n_sweeps=None).of_subjects(), seed, Run(run.jobs))
@@ -94,21 +99,23 @@ def _published_tree(
     is_subject = choose_subjects(found.shape, survey.vectors, observed.graph, DETAILS[settings.detail].resolution)
     found, is_subject = gathered(found, is_subject, default.shape.lowest(default.is_subject)[default.shape.leaf])
 
+    sampler, distinct = found.best.sampler, np.arange(len(copies.distinct))
     stored = {
         "preset": "published",
         "max_depth": own.max_depth,
         "detail": settings.detail,
-        "n_sweeps": len(found.trace["nodes"]),
+        "n_sweeps": own.n_sweeps,
         "seed": seed,
-        "noise": float(found.noise),
-        "published": str(settings.published or ""),
-        **found.for_tagging,
+        "noise": sampler.noise,
+        "published": str(settings.published),
+        "eta": float(own.eta),  # these two are for tagging by psi
+        "weight_variance": sampler.weight_variance,
     }
     draws = Draws.of([chain.groups for chain in found.chains], copies.group)
-    sampling = Sampling(stored, found.trace, found.burn_in, found.chain_traces, draws)
+    sampling = Sampling(stored, found.trace, own.n_skipped, found.chain_traces if own.n_chains > 1 else {}, draws)
     stability = stability_of(found.shape, survey.vectors, observed.graph, seed, run.jobs)
     tree = survey.tree(found.shape, is_subject, stability, sampling, run.jobs)
-    dictionary = node_atoms_of(found.atoms, found.codes, patches.offsets, found.shape, np.arange(len(copies.distinct)))
+    dictionary = node_atoms_of(sampler.atoms, sampler.codes, patches.offsets, found.shape, distinct)
     dictionary = replace(
         dictionary,
         usage=found.usage,

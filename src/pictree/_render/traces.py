@@ -8,7 +8,7 @@ from pictree._core.errors import PictreeError
 from pictree._records.attributes import Attributes
 from pictree._records.contents import Contents
 from pictree._records.sampling import Sampling
-from pictree._samplers.posterior_export import for_arviz, split_burn_in
+from pictree._samplers.traces import for_arviz, split_burn_in
 
 
 def fits(contents: Contents) -> dict[str, Sampling | Attributes]:

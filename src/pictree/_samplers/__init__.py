@@ -1,1 +1,7 @@
-"""The dictionary, tree and factor samplers and their estimators. They work on arrays alone."""
+"""The two papers' models, on arrays alone. `docs/reference/papers.md` says where each equation is.
+
+- `dictionary` and `nested`: the atoms and the tree of Li, Zhang, Zhou and Carin, "Nested Dictionary Learning".
+- `factors`: Knowles and Ghahramani, "Nonparametric Bayesian Sparse Factor Models".
+
+In each folder, `chain.py` is one sweep of the sampler from top to bottom, and `estimator.py` is its public face.
+"""

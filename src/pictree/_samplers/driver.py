@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from pictree._core.run import Run
 from pictree._core.threads import serial_blas
 from pictree._samplers.jit import announcing_compilation
 
+T = TypeVar("T")
 Trace = dict[str, np.ndarray]
 
 CHECKPOINT_SECONDS = 20.0
-_TRACE = "trace."
 
 
 class Chain(Protocol):
@@ -29,7 +29,8 @@ class Chain(Protocol):
     def state(self) -> Mapping[str, np.ndarray]:
         """All that later sweeps and the summary depend on."""
 
-    def restore(self, state: Mapping[str, np.ndarray]) -> None: ...
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """Take up a `state`, which may have other entries too."""
 
 
 def drive(chain: Chain, sweeps: int, run: Run, name: str, label: str) -> Trace:
@@ -41,8 +42,8 @@ def drive(chain: Chain, sweeps: int, run: Run, name: str, label: str) -> Trace:
         if saved is None:
             chain.start()
         else:
-            trace = {k.removeprefix(_TRACE): v.tolist() for k, v in saved.items() if k.startswith(_TRACE)}
-            chain.restore({k: v for k, v in saved.items() if not k.startswith(_TRACE)})
+            trace = {column: values.tolist() for column, values in unnamed("trace", saved).items()}
+            chain.restore(saved)
         done = max(map(len, trace.values()), default=0)
         advance(done)
         last_saved = time.monotonic()
@@ -53,11 +54,25 @@ def drive(chain: Chain, sweeps: int, run: Run, name: str, label: str) -> Trace:
                 advance(1)
                 due = interrupted.is_set() or time.monotonic() - last_saved > CHECKPOINT_SECONDS
                 if checkpoints is not None and due:
-                    checkpoints.save(name, {**chain.state(), **{_TRACE + k: np.array(v) for k, v in trace.items()}})
+                    checkpoints.save(name, {**chain.state(), **named("trace", _arrays(trace))})
                     last_saved = time.monotonic()
                 if interrupted.is_set():
                     raise KeyboardInterrupt
+    return _arrays(trace)
+
+
+def _arrays(trace: Mapping[str, list[float]]) -> Trace:
     return {column: np.array(values) for column, values in trace.items()}
+
+
+def named(part: object, values: Mapping[str, T]) -> dict[str, T]:
+    """`values` under names that tell them from those of the other parts of a state."""
+    return {f"{part}.{name}": value for name, value in values.items()}
+
+
+def unnamed(part: object, values: Mapping[str, T]) -> dict[str, T]:
+    """What `named` was given."""
+    return {name.removeprefix(f"{part}."): value for name, value in values.items() if name.startswith(f"{part}.")}
 
 
 @contextmanager

@@ -5,9 +5,13 @@ from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+# Numba compiles a kernel anew for each literal or narrower integer that it is passed.
+int64 = cast(Callable[[Any], int], np.int64)
 
 
 def kernel_with(**options: Any) -> Callable[[F], F]:
@@ -23,8 +27,8 @@ def kernel_with(**options: Any) -> Callable[[F], F]:
     return decorate
 
 
-def kernel(function: F) -> F:
-    return kernel_with()(function)
+kernel = kernel_with()
+lean_kernel = kernel_with(_nrt=False)  # it may not allocate, and so counts no references and compiles sooner
 
 
 class _FirstCompilation(event.Listener):

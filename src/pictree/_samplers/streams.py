@@ -11,9 +11,9 @@ import zlib
 import numpy as np
 
 from pictree._core.errors import PictreeError
-from pictree._samplers.jit import kernel
+from pictree._samplers.jit import kernel, lean_kernel
 
-_STEP = np.uint64(0x9E3779B97F4A7C15)
+STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
 def seed_from(random_state: int | np.random.RandomState | np.random.Generator | None) -> int:
@@ -32,7 +32,7 @@ def generator(seed: int, purpose: str, sweep: int = 0) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(purpose.encode()), sweep])
 
 
-@kernel
+@lean_kernel
 def mix(bits: np.uint64) -> np.uint64:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -42,7 +42,7 @@ def mix(bits: np.uint64) -> np.uint64:
 @kernel
 def restart(stream: np.ndarray, step_key: int, item: int) -> None:
     """Point `stream` at the start of the stream of `item`."""
-    stream[0] = mix(mix(np.uint64(step_key) + _STEP) + np.uint64(item) * _STEP)
+    stream[0] = mix(mix(np.uint64(step_key) + STEP) + np.uint64(item) * STEP)
 
 
 @kernel
@@ -52,22 +52,35 @@ def open_stream(step_key: int, item: int) -> np.ndarray:
     return stream
 
 
-@kernel
+@lean_kernel
 def uniform(stream: np.ndarray) -> float:
     """Uniform strictly between 0 and 1."""
-    stream[0] += _STEP
+    stream[0] += STEP
     return (float(np.int64(mix(stream[0]) >> np.uint64(12))) + 0.5) * 2.0**-52
 
 
-@kernel
-def below(stream: np.ndarray, count: int) -> int:
-    """Uniform on 0 to `count - 1`."""
-    return int(uniform(stream) * count)
-
-
-@kernel
+@lean_kernel
 def normal(stream: np.ndarray) -> float:
-    return math.sqrt(-2.0 * math.log(uniform(stream))) * math.cos(2.0 * math.pi * uniform(stream))
+    """By Kinderman and Monahan's ratio of uniforms, which seldom needs its logarithm."""
+    while True:
+        height = uniform(stream)
+        draw = 1.7155277699214135 * (uniform(stream) - 0.5) / height  # the square root of 8 / e
+        if draw * draw <= 5.0 - 5.1362 * height or draw * draw <= -4.0 * math.log(height):
+            return draw
+
+
+@lean_kernel
+def positive_normal(stream: np.ndarray, mean: float) -> float:
+    """Normal(mean, 1) above 0: by plain rejection if that accepts half the draws, or from Robert's proposal."""
+    while mean > 0.0:
+        draw = mean + normal(stream)
+        if draw > 0.0:
+            return draw
+    rate = 0.5 * (math.sqrt(mean * mean + 4.0) - mean)
+    while True:
+        draw = -math.log(uniform(stream)) / rate
+        if not math.log(uniform(stream)) > -0.5 * (draw - 1.0 / rate) ** 2:
+            return draw
 
 
 @kernel

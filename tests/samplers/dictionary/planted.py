@@ -1,11 +1,12 @@
 """Patches made from known atoms."""
 
 import numpy as np
+from scipy import sparse
 
 from pictree._core.patches import ArrayPatches, offsets_of
-from pictree._samplers.dictionary.sampler import PatchSampler, SweepInfo
+from pictree._samplers.dictionary.codes import uses
 from pictree._samplers.dictionary.settings import DictionarySettings
-from pictree._samplers.dictionary.usage_prior import draw_usage
+from pictree._samplers.distributions import log_beta
 
 
 def planted(n_atoms=12, dim=24, per_patch=2.5, count=3000, noise=0.02, positive=False, seed=0):
@@ -24,14 +25,24 @@ def pictures_of(values, seed=0):
     return ArrayPatches(values, np.append(offsets[offsets < len(values)], len(values)))
 
 
-def run_sweeps(sampler: PatchSampler, info: SweepInfo, sweeps: range) -> SweepInfo:
-    """Under five nodes, among which the patches wander."""
-    count = sampler.patches.offsets[-1]
-    for sweep in sweeps:
-        rng = np.random.default_rng(sweep)
-        log_on, log_off = draw_usage(np.tile(info.used, (5, 1)), np.full(5, count), sampler.settings, rng)
-        info = sampler.sweep(sweep, log_on - log_off, rng.integers(5, size=count))
-    return info
+def run_sweeps(sampler, sweeps):
+    """Under five nodes, among which the patches wander. Returns the last row of the trace."""
+    (a, b), count, row = sampler.settings.usage_prior, sampler.n_patches, None
+    for _ in range(sweeps):
+        rng, used = np.random.default_rng(sampler.sweeps_done), np.tile(uses(sampler.codes), (5, 1))
+        log_on, log_off = log_beta(a + used, b + count - used, rng)
+        row = sampler.sweep(log_on - log_off, rng.integers(5, size=count))
+    return row
+
+
+def set_variables(sampler, codes, atoms, noise_precision, weight_precision):
+    """From values in the data's units."""
+    sampler.codes, sampler.atoms = sparse.csr_array(codes * sampler.scale, dtype=np.float32), atoms.astype(np.float32)
+    sampler.noise_precision, sampler.weight_precision = np.divide([noise_precision, weight_precision], sampler.scale**2)
+
+
+def variables_of(sampler):
+    return sampler.codes.toarray() / sampler.scale, sampler.atoms, 1 / sampler.noise, 1 / sampler.weight_variance
 
 
 def assert_same_bits(one: dict, other: dict) -> None:
@@ -40,4 +51,4 @@ def assert_same_bits(one: dict, other: dict) -> None:
         np.testing.assert_array_equal(one[name], other[name], err_msg=name)
 
 
-QUICK = DictionarySettings(n_atoms=16, warm_up_batches=10)
+QUICK = DictionarySettings(n_components=16, warm_up_batches=10)

@@ -104,10 +104,10 @@ def test_encode_gives_least_squares_weights_for_atoms_of_any_length():
     atoms = rng.standard_normal((40, 13)) * rng.uniform(0.1, 10, (40, 1))
     atoms[3], atoms[5] = 0, atoms[4]
     patches = rng.standard_normal((50, 13))
-    codes = encode(atoms, patches, most=4).toarray()
+    codes = encode(atoms, patches, noise=0.02).toarray()
     assert codes.min() == 0 and not codes[:, 3].any() and not (codes[:, 4] * codes[:, 5]).any()
     for code, patch in zip(codes, patches, strict=True):
-        assert np.count_nonzero(code) == 4
+        assert np.count_nonzero(code) >= 3
         np.testing.assert_allclose(code[code > 0], np.linalg.lstsq(atoms[code > 0].T, patch)[0], rtol=1e-3)
 
 

@@ -9,20 +9,15 @@ from scipy import sparse, special, stats
 
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
-from pictree._samplers.dictionary import flat, gibbs, sampler
-from pictree._samplers.dictionary.codes import Codes, Moments, residuals_of
+from pictree._samplers.dictionary import chain, gibbs, sampler
+from pictree._samplers.dictionary.codes import Moments
 from pictree._samplers.dictionary.conditionals import draw_atoms, draw_precision
-from pictree._samplers.dictionary.normals import positive_normal
 from pictree._samplers.dictionary.sampler import PatchSampler
 from pictree._samplers.dictionary.settings import DictionarySettings
-from pictree._samplers.dictionary.usage_prior import draw_usage
-from pictree._samplers.streams import open_stream
+from pictree._samplers.distributions import log_beta
+from pictree._samplers.streams import open_stream, positive_normal
 from tests.exactness import AGREES, DIFFERS, frequency_gap, geweke, moment_gap
-
-
-def as_codes(dense):
-    matrix = sparse.csr_array(dense)
-    return Codes(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint16), matrix.data.astype(np.float32))
+from tests.samplers.dictionary.planted import set_variables, variables_of
 
 
 def quantile_gap(shares):
@@ -65,18 +60,13 @@ def code_gap(case, spoil=lambda coder: coder, chains=20_000):
     atoms[LIVE] = ATOMS
     logits = np.full((2, 70), -1e9)
     logits[1, LIVE] = special.logit(usage)
-    coder = spoil(gibbs.Coder.of(atoms, NOISE_PRECISION, WEIGHT_PRECISION))
-    patches, nodes, codes = (
-        np.tile(patch.astype(np.float32), (chains, 1)),
-        np.ones(chains, np.int32),
-        Codes.room(chains, 0),
-    )
+    coder = spoil(gibbs.Coder.of(atoms, NOISE_PRECISION, WEIGHT_PRECISION, logits))
+    patches, nodes = np.tile(patch.astype(np.float32), (chains, 1)), np.ones(chains, np.int32)
+    codes = sparse.csr_array((chains, 70), dtype=np.float32)
     for sweep in range(60 if case.startswith("rare") else 15):
-        residuals = residuals_of(patches, codes, atoms)
-        codes = gibbs.draw_codes(residuals, codes, nodes, coder.log_odds(logits), coder, sweep, 0)
-    assert set(codes.atoms) <= set(LIVE)
-    sizes = np.zeros((chains, 70), int)
-    sizes[codes.owners(), codes.atoms] = 1 + (codes.weights > LARGE)
+        codes = coder.draw(patches, codes, nodes, sweep, 0)
+    assert set(codes.indices) <= set(LIVE)
+    sizes = (codes.toarray() > 0).astype(int) + (codes.toarray() > LARGE)
     return frequency_gap(list(map(tuple, sizes[:, LIVE].tolist())), code_posterior(patch, usage))
 
 
@@ -88,7 +78,7 @@ def test_codes_follow_the_enumerated_posterior(case):
 @pytest.mark.parametrize(
     ("case", "spoil"),
     [
-        ("even odds", lambda coder: coder._replace(log_shrink=coder.log_shrink - math.log(2))),
+        ("even odds", lambda coder: coder._replace(log_odds=coder.log_odds - math.log(2))),
         ("even odds", lambda coder: coder._replace(spread=1.15 * coder.spread)),
         ("even odds", lambda coder: coder._replace(gram=coder.gram * np.eye(*coder.gram.shape, dtype=np.float32))),
         ("rare atoms with strong evidence", lambda coder: coder._replace(to_bar=np.float32(1.15) * coder.to_bar)),
@@ -123,10 +113,9 @@ def atoms_gap(independent_atoms):
     rng = np.random.default_rng(0)
     weights = np.array([[1.0, 0.8, 0], [0.5, 1.2, 0], [0, 0.7, 0], [1.4, 0.9, 0]])
     patches, before = rng.standard_normal((4, 2), np.float32), rng.standard_normal((3, 2), np.float32)
-    codes = as_codes(weights)
-    moments = Moments.zero(3, 2).add(residuals_of(patches, codes, before), codes)
+    moments = Moments.of(sparse.csr_array(weights), patches - weights @ before)
     if independent_atoms:
-        moments.code_code *= np.eye(3)
+        moments.code_code[:] *= np.eye(3)
     # Condition the joint Normal of atoms and patches, in covariance form.
     gain = weights.T / 2 @ np.linalg.inv(weights @ weights.T / 2 + np.eye(4) / 3.0)
     mean, covariance = gain @ patches, (np.eye(3) - gain @ weights) / 2
@@ -184,16 +173,15 @@ def test_control_a_floor_that_clips_is_caught(case):
 
 @pytest.mark.parametrize(("n_atoms", "a", "b"), [(1, 2.0, 3.0), (4, 0.5, 2.25)])
 def test_usage_follows_its_beta_posterior(n_atoms, a, b):
-    settings = DictionarySettings(n_atoms, a0=2.0, b0=3.0)
-    on, total = np.full((5000, n_atoms), 1.5), np.full(5000, 4.0)
-    log_on, log_off = draw_usage(on, total, settings, np.random.default_rng(0))
+    prior = DictionarySettings(n_components=n_atoms, a0=2.0, b0=3.0).usage_prior
+    log_on, log_off = log_beta(np.full(5000, prior[0] + 1.5), np.full(5000, prior[1] + 2.5), np.random.default_rng(0))
     np.testing.assert_allclose(np.logaddexp(log_on, log_off), 0, atol=1e-12)
-    assert quantile_gap(stats.beta.cdf(np.exp(log_on[:, 0]), a + 1.5, b + 2.5)).sigmas < AGREES
-    assert quantile_gap(stats.beta.cdf(np.exp(log_on[:, 0]), a + 1.5, b + 4.0)).sigmas > DIFFERS
+    assert quantile_gap(stats.beta.cdf(np.exp(log_on), a + 1.5, b + 2.5)).sigmas < AGREES
+    assert quantile_gap(stats.beta.cdf(np.exp(log_on), a + 1.5, b + 4.0)).sigmas > DIFFERS
 
 
 def test_usage_from_the_prior_does_not_underflow():
-    log_on, log_off = draw_usage(np.zeros((4, 4096)), np.zeros(4), DictionarySettings(4096), np.random.default_rng(0))
+    log_on, log_off = log_beta(np.full(16_000, 1 / 4096), np.ones(16_000), np.random.default_rng(0))
     assert np.isfinite(log_on).all() and np.isfinite(log_off).all()
     assert log_on.mean() == pytest.approx(-4096, rel=0.05)
 
@@ -203,53 +191,42 @@ def test_usage_from_the_prior_does_not_underflow():
 
 def flat_gap(sweeps):
     count, dim, n_atoms, unit, floor = 3, 2, 2, 9.0, 0.7
-    priors = {"noise_shape": 4.0, "noise_rate": 3.0, "weight_shape": 5.0, "weight_rate": 4.0}
-    settings = DictionarySettings(n_atoms, floor, a0=2.0, b0=3.0, mean_square=unit, **priors)
+    priors = {"a0": 2.0, "b0": 3.0, "noise_prior": (4.0, 3.0), "weight_prior": (5.0, 4.0)}
+    settings = DictionarySettings(n_components=n_atoms, noise_floor=floor, **priors)
     patches = ArrayPatches(np.zeros((count, dim), np.float32), np.array([0, 1, count]))
 
-    def with_data(state, rng):
-        codes = sparse.csr_array((state["code_data"], state["code_indices"], state["code_indptr"]), (count, n_atoms))
-        state["codes"] = codes.toarray()
-        state["noise"] = rng.standard_normal((count, dim)) / math.sqrt(state["noise_precision"])
-        state["data"] = state["codes"] @ state["atoms"] + state["noise"]
-        return state
+    def with_data(codes, atoms, noise_precision, weight_precision, rng):
+        return codes, atoms, noise_precision, weight_precision, rng.normal(codes @ atoms, noise_precision**-0.5)
 
     def draw(rng):
         while (noise_precision := rng.gamma(4.0, 1 / (3.0 * unit))) > 1 / (floor * unit):
             pass
         weight_precision = rng.gamma(5.0, 1 / (4.0 * unit))
         on = rng.random((count, n_atoms)) < rng.beta(2.0 / n_atoms, 3.0 * (n_atoms - 1) / n_atoms, n_atoms)
-        state = {
-            "atoms": rng.standard_normal((n_atoms, dim)) / math.sqrt(dim),
-            "code_indptr": np.append(0, on.sum(axis=1).cumsum()),
-            "code_indices": on.nonzero()[1],
-            "code_data": np.abs(rng.standard_normal(on.sum())) / math.sqrt(weight_precision),
-            "noise_precision": noise_precision,
-            "weight_precision": weight_precision,
-        }
-        return with_data(state, rng)
+        codes = on * np.abs(rng.normal(0, weight_precision**-0.5, on.shape))
+        return with_data(codes, rng.normal(0, dim**-0.5, (n_atoms, dim)), noise_precision, weight_precision, rng)
 
     def measure(state):
+        codes, atoms, noise_precision, weight_precision, data = state
         return {
-            "used": np.count_nonzero(state["codes"]),
-            "uses of one atom": np.count_nonzero(state["codes"][:, 0]),
-            "weights": math.log1p(state["codes"].sum()),
-            "atom": state["atoms"][0, 0],
-            "overlap": math.tanh(state["atoms"][0] @ state["atoms"][1]),
-            "noise precision": math.log(state["noise_precision"]),
-            "weight precision": math.log(state["weight_precision"]),
-            "data": math.log(np.square(state["data"]).sum()),
+            "used": np.count_nonzero(codes),
+            "uses of one atom": np.count_nonzero(codes[:, 0]),
+            "weights": math.log1p(codes.sum()),
+            "atom": atoms[0, 0],
+            "overlap": math.tanh(atoms[0] @ atoms[1]),
+            "noise precision": math.log(noise_precision),
+            "weight precision": math.log(weight_precision),
+            "data": math.log(np.square(data).sum()),
         }
 
-    patch_sampler = PatchSampler(patches, settings, 0, Run(jobs=1))
-    chain = flat.FlatChain(patch_sampler)
+    flat = chain.FlatChain(PatchSampler(patches, settings, 0, Run(jobs=1), mean_square=unit))
 
     def step(state, sweep, rng):
-        patches.values[:] = state["data"]
+        patches.values[:] = state[4]
         if sweep == 0:
-            chain.restore(state)
-        chain.step(sweep)
-        return with_data(chain.state(), rng)
+            set_variables(flat.sampler, *state[:4])
+        flat.step(sweep)
+        return with_data(*variables_of(flat.sampler), rng)
 
     return geweke(draw, step, measure, sweeps)
 
@@ -266,5 +243,5 @@ def test_control_geweke_catches_a_rate_without_its_half(monkeypatch):
 
 
 def test_control_geweke_catches_usage_that_forgets_unused_atoms(monkeypatch):
-    monkeypatch.setattr(flat, "draw_usage", lambda on, total, *rest: draw_usage(on, 0 * total, *rest))
+    monkeypatch.setattr(chain, "log_beta", lambda on, off, rng: log_beta(on, np.full(len(off), 1.5), rng))
     assert flat_gap(1000).sigmas > DIFFERS

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy import sparse
 
 from pictree import BetaProcessDictionaryLearning
 from pictree._core.patches import ArrayPatches
@@ -10,7 +9,7 @@ from pictree._core.run import Run
 from pictree._samplers.dictionary import masked
 from pictree._samplers.dictionary.settings import DictionarySettings
 from tests.exactness import AGREES, DIFFERS, geweke
-from tests.samplers.dictionary.planted import planted
+from tests.samplers.dictionary.planted import planted, set_variables, variables_of
 
 ATOMS, CODES, ROWS = planted(n_atoms=6, dim=24, per_patch=1.5, count=1200, noise=0.05)
 MISSING = np.random.default_rng(0).random(ROWS.shape) < 0.5
@@ -34,8 +33,8 @@ def test_atoms_noise_and_missing_entries_are_found_through_a_mask():
 
 def geweke_with_a_mask(sweeps):
     missing, usage = np.array([[0, 1, 1], [0, 0, 1], [1, 0, 0], [1, 1, 1]], bool), np.array([[0.3, 0.6]])
-    settings = DictionarySettings(2, 0.0, 1, 1, 6.0, 3.0, 6.0, 6.0, None, mean_square=1.0)
-    patches = ArrayPatches(np.zeros((4, 3)), np.array([0, 4]))
+    settings = DictionarySettings(n_components=2, noise_floor=0.0, noise_prior=(6.0, 3.0), weight_prior=(6.0, 6.0))
+    patches = ArrayPatches(1.0 * ~missing, np.array([0, 4]))  # whose mean square is the unit of the priors
     sampler = masked.MaskedSampler(patches, missing, settings, 0, Run(jobs=1))
 
     def with_rows(codes, atoms, noise, weight, rng):
@@ -49,11 +48,9 @@ def geweke_with_a_mask(sweeps):
     def step(state, sweep, rng):
         patches.values[:] = state[4]
         if not sweep:
-            codes = sparse.csr_array(state[0])
-            arrays = {"code_indptr": codes.indptr, "code_indices": codes.indices, "code_data": codes.data}
-            sampler.restore(arrays | {"atoms": state[1], "noise_precision": state[2], "weight_precision": state[3]})
-        sampler.sweep(sweep, np.log(usage / (1 - usage)), np.zeros(4, int))
-        return with_rows(sampler.codes().toarray(), sampler.atoms, 1 / sampler.noise, 1 / sampler.weight_variance, rng)
+            set_variables(sampler, *state[:4])
+        sampler.sweep(np.log(usage / (1 - usage)), np.zeros(4, int))
+        return with_rows(*variables_of(sampler), rng)
 
     def measure(state):
         codes, atoms, noise, weight, rows = state

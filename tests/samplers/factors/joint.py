@@ -42,7 +42,7 @@ def draw_joint(settings: FactorSettings, rng) -> tuple[State, np.ndarray]:
         strengths=present * rng.standard_normal(present.shape) / np.sqrt(precisions),
         loadings=rng.standard_normal((count, FEATURES)),
         precisions=precisions,
-        offset=rng.standard_normal(FEATURES) * settings.offset,
+        offset=rng.standard_normal(FEATURES) * settings.fit_offset,
         noise=noise,
         alpha=alpha,
         labels=np.full(count, -1),

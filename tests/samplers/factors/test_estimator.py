@@ -137,7 +137,7 @@ def test_constant_columns_and_tiny_inputs(noise):
 
 def test_mistakes_get_plain_messages(known):
     data = known[0].data.copy()
-    with pytest.raises(PictreeError, match="noise must be 'isotropic'"):
+    with pytest.raises(PictreeError, match="noise must be one of isotropic"):
         fitted(data, noise="white")
     with pytest.raises(PictreeError, match="birth_probability must be"):
         fitted(data, birth_probability=1.0)

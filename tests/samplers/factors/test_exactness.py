@@ -9,14 +9,14 @@ import pytest
 from scipy import stats
 
 from pictree._samplers.factors import births, conditionals, strengths
-from pictree._samplers.factors.settings import NOISE_MODELS
 from pictree._samplers.factors.sweep import sweep
+from pictree._samplers.settings import NOISE_MODELS
 from tests.exactness import AGREES, DIFFERS, mean_gap, moment_gap
 from tests.samplers.factors.joint import draw_data, draw_joint, measure, tiny
 
 DRAWS = 2000
 SWEEPS = 2500
-MODELS = {name: tiny(name) for name in NOISE_MODELS} | {"floor": tiny(noise_floor=1.5, offset=False)}
+MODELS = {name: tiny(name) for name in NOISE_MODELS} | {"floor": tiny(noise_floor=1.5, fit_offset=False)}
 
 
 @cache

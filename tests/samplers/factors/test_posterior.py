@@ -70,8 +70,8 @@ def test_samples_from_the_prior_are_an_indian_buffet():
 
 
 def test_priors_are_read_from_text():
-    changed = FactorSettings().with_parameters(["noise=feature", "alpha-prior = 2,3", "fit_offset=false"])
-    assert changed == FactorSettings(noise="feature", alpha_prior=(2, 3), offset=False)
+    changed = FactorSettings().with_priors(["noise=feature", "alpha-prior = 2,3", "fit_offset=false"])
+    assert changed == FactorSettings(noise="feature", alpha_prior=(2, 3), fit_offset=False)
     for text, message in {"alpha": "NAME=VALUE", "beta=1": "Choose from", "alpha=much": "above 0"}.items():
         with pytest.raises(PictreeError, match=message):
-            FactorSettings().with_parameters([text])
+            FactorSettings().with_priors([text])

@@ -146,11 +146,11 @@ def unpadded(places):
 
 def block_of(toy, levels, moves="mixing", paths=None):
     """The sampler's view of `toy`. By default all pictures take the first child of each node."""
-    settings = PublishedSettings(
-        alpha=toy.alpha, gamma=toy.gamma, moves=moves, max_depth=toy.max_depth, patch_count=toy.patch_count
-    )
+    atoms, (a, b) = len(toy.codes[0][0]), toy.usage_prior
+    same = {name: getattr(toy, name) for name in ("alpha", "gamma", "max_depth", "patch_count")}
+    settings = PublishedSettings(n_components=atoms, a0=a * atoms, b0=b * atoms / (atoms - 1), moves=moves, **same)
     offsets = offsets_of([len(codes) for codes in toy.codes])
-    tree = TreeBlock(offsets, len(toy.codes[0][0]), toy.usage_prior, settings, jobs=1)
+    tree = TreeBlock(offsets, settings, jobs=1)
     tree.observe_codes(sparse.csr_array(np.concatenate(toy.codes)))
     tree.observe_words([(sparse.csr_array(np.array(counts)), eta) for counts, eta in toy.vocabularies])
     tree.places = padded(paths or [(0,) * max(own) for own in levels])

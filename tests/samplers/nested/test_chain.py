@@ -13,8 +13,6 @@ from pictree import PictreeError
 from pictree._core.patches import ArrayPatches, offsets_of
 from pictree._core.run import Run
 from pictree._records.shape import Shape
-from pictree._samplers.dictionary.sampler import PatchSampler
-from pictree._samplers.dictionary.settings import DictionarySettings
 from pictree._samplers.nested.chain import Problem, PublishedChain
 from pictree._samplers.nested.fit import fit_nested
 from pictree._samplers.nested.gathering import gather_siblings
@@ -24,8 +22,8 @@ from pictree._samplers.nested.summary import consensus, groups_of
 
 PARENT = np.array([-1, 0, 0, 0, 1, 1, 2, 2, 3, 3])
 ATOMS_EACH = 3
-DICTIONARY = DictionarySettings(n_atoms=40, warm_up_batches=30)
-SHORT = PublishedSettings(sweeps=6, burn_in=1)
+ATOMS = 40
+SHORT = PublishedSettings(n_sweeps=6, burn_in=1)
 MOVES = ["printed", "mixing"]
 
 
@@ -52,7 +50,7 @@ def problem_of(data, first_tree=None, neighbours=None):
 
 
 def fit(data, settings, jobs=1, seed=0, **options):
-    settings = replace(settings, n_components=DICTIONARY.n_atoms, n_neighbours=1)
+    settings = replace(settings, n_components=ATOMS, n_neighbours=1)
     found = fit_nested(problem_of(data, **options), settings, seed, Run(jobs=jobs))
     return found.trace, (*found.shape, found.probability, found.levels, found.usage)
 
@@ -71,8 +69,8 @@ def test_printed_moves_recover_a_planted_tree_from_a_scrambled_start():
     data = Planted(120)
     start = scrambled(data.leaf, 0.5)
     assert adjusted_rand_score(data.leaf, start) < 0.5
-    settings = PublishedSettings(sweeps=60, burn_in=40, moves="printed")
-    _, (parent, node, probability, levels, _) = fit(data, settings, first_tree=(PARENT, start))
+    settings = PublishedSettings(n_sweeps=60, burn_in=40, moves="printed")
+    _, (parent, node, probability, levels, _) = fit(data, settings, first_tree=Shape(PARENT, start))
     paths = Shape(parent, node).paths()[node]
     assert adjusted_rand_score(PARENT[data.leaf], paths[:, 1]) > 0.9
     assert adjusted_rand_score(data.leaf, paths[:, 2]) > 0.9
@@ -83,10 +81,10 @@ def test_printed_moves_recover_a_planted_tree_from_a_scrambled_start():
 def test_mixing_moves_recover_a_planted_tree_from_a_start_of_the_wrong_shape():
     data = Planted(120)
     wrong = Shape(np.array([-1, 0, 0, 1, 2]), 3 + data.leaf % 2)  # each half has a leaf of every branch
-    printed, _ = fit(data, PublishedSettings(sweeps=60, moves="printed"), first_tree=wrong)
+    printed, _ = fit(data, PublishedSettings(n_sweeps=60, moves="printed"), first_tree=wrong)
 
     def scores(seed):
-        trace, (parent, node, *_) = fit(data, PublishedSettings(sweeps=60, moves="mixing"), seed=seed, first_tree=wrong)
+        trace, (parent, node, *_) = fit(data, PublishedSettings(n_sweeps=60), seed=seed, first_tree=wrong)
         branches = adjusted_rand_score(PARENT[data.leaf], Shape(parent, node).paths()[node, 1])
         return branches, adjusted_rand_score(data.leaf, node), trace["log_joint"][30:].mean()
 
@@ -100,7 +98,7 @@ def test_the_usual_start_finds_handwritten_digits_far_better_than_nested_k_means
     patches = ArrayPatches.of([own.astype(np.float32) for own in patches_of(digits.images[:600], side=4, step=2)])
 
     def best_level(moves):
-        shape = fit_nested(Problem(patches), PublishedSettings(sweeps=8, moves=moves), 0, Run(jobs=1)).shape
+        shape = fit_nested(Problem(patches), PublishedSettings(n_sweeps=8, moves=moves), 0, Run(jobs=1)).shape
         return max(adjusted_mutual_info_score(digits.target[:600], level) for level in shape.paths()[shape.leaf].T)
 
     assert best_level("mixing") > best_level("printed") + 0.1
@@ -125,11 +123,10 @@ def test_same_result_on_one_and_two_threads():
 
 @pytest.mark.parametrize(("moves", "stop"), [("printed", 1), ("mixing", 4)])
 def test_resumes_bit_for_bit(moves, stop):
-    data, settings, run = Planted(40), replace(SHORT, moves=moves), Run(jobs=1)
+    data, settings, run = Planted(40), replace(SHORT, moves=moves, n_components=ATOMS, warm_up_batches=30), Run(jobs=1)
 
     def go_on(state, sweeps):
-        sampler = PatchSampler(data.patches, DICTIONARY, 0, run)
-        chain = PublishedChain(sampler, problem_of(data), settings)
+        chain = PublishedChain(problem_of(data), settings, 0, run)
         chain.start() if state is None else chain.restore(state)
         return (
             [chain.step(sweep) for sweep in sweeps],
@@ -157,7 +154,7 @@ def test_summary_is_a_well_formed_tree(pictures, max_depth, moves):
     assert (paths[np.repeat(np.arange(pictures), np.diff(data.patches.offsets)), levels] >= 0).all()
     assert max_depth is None or trace["depth"].max() <= max_depth
     assert ((probability > 0) & (probability <= 1)).all()
-    assert usage.shape == (len(parent), DICTIONARY.n_atoms)
+    assert usage.shape == (len(parent), ATOMS)
     assert ((usage > 0) & (usage < 1)).all()
     assert all(np.isfinite(trace[column]).all() for column in ("log_likelihood", "nodes", "atoms", "noise"))
 
@@ -195,7 +192,7 @@ def test_nested_k_means_makes_four_children_then_two_and_leaves_copies_together(
 
 
 def test_first_state_puts_large_children_first_and_reaches_each_paths_end():
-    places = first_places(PARENT, np.array([0, 1, 9, 9, 8]), deepest=9)
+    places = first_places(Shape(PARENT, np.array([0, 1, 9, 9, 8])), deepest=9)
     assert places.tolist() == [[0, -1, -1], [0, 1, -1], [0, 0, 0], [0, 0, 0], [0, 0, 1]]
     levels = first_levels(places, np.arange(6), np.random.default_rng(0))
     assert levels.tolist() == [0, 1, 2, 2, 2]
@@ -216,9 +213,3 @@ def test_first_state_puts_large_children_first_and_reaches_each_paths_end():
 def test_bad_settings_are_named(bad):
     with pytest.raises(PictreeError, match=next(iter(bad))):
         len(PublishedSettings(**bad).kept)
-
-
-@pytest.mark.parametrize("first_tree", [([-1, 2, 0], [1, 2]), ([-1, 0], [1, 2]), ([-1, 0], [1, 1, 1])])
-def test_bad_starting_trees_are_refused(first_tree):
-    with pytest.raises(PictreeError, match="starting"):
-        fit(Planted(2), SHORT, first_tree=first_tree)

@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from pictree import NestedDictionaryLearning, PictreeError
+from tests.odd_collections import odd_collections
 from tests.subjects.planted import planted_patches
 
 IMAGES, PATHS = planted_patches([[15, 12], 18, [10, 14, 11]], features=32, patches=30)
@@ -41,19 +42,7 @@ def test_predict_tells_apart_kinds_that_have_one_mean_patch():
     np.testing.assert_allclose(tree.predict_proba(images[30:]).sum(axis=1), 1)
 
 
-@pytest.mark.parametrize(
-    "images",
-    [
-        IMAGES[:1],
-        IMAGES[:2],
-        [IMAGES[0]] * 9,
-        np.zeros((9, 4, 3)),
-        np.arange(9.0).reshape(9, 1, 1),
-        [image[: 1 + index] for index, image in enumerate(IMAGES[:20])],
-        [image * 1e12 for image in IMAGES[:20]],
-    ],
-    ids=["one", "two", "copies", "zeros", "one number", "ragged", "huge"],
-)
+@odd_collections
 def test_odd_collections_are_placed_whole(images):
     tree = model(n_sweeps=4).fit(images, words=[["word"]] * len(images))
     assert len(tree.paths_) == len(images) and np.isfinite(tree.components_).all()
@@ -69,6 +58,7 @@ def test_odd_collections_are_placed_whole(images):
         ([np.ones((2, 3)), np.full((2, 3), np.nan)], {}, {}, "image 1 hold NaN"),
         (np.ones((5, 3)), {}, {}, "SubjectTree"),
         (IMAGES, {"words": [["a"]]}, {}, "1 lists of words for 80"),
+        (IMAGES, {"descriptors": np.ones((3, 2))}, {}, "descriptors for 3 images"),
         (IMAGES, {"words": ["a dog"] * 80}, {}, "not one string"),
         (IMAGES, {"y": [["dog"]] * 80}, {}, "as words="),
         (IMAGES, {}, {"n_components": "published"}, "n_components must be"),

@@ -11,11 +11,11 @@ from scipy import sparse
 from pictree._core.patches import ArrayPatches, offsets_of
 from pictree._core.run import Run
 from pictree._samplers.dictionary.sampler import PatchSampler
-from pictree._samplers.dictionary.settings import DictionarySettings
 from pictree._samplers.nested import block
 from pictree._samplers.nested.chain import Problem, PublishedChain
 from pictree._samplers.nested.settings import PublishedSettings
 from tests.exactness import AGREES, DIFFERS, moment_gap
+from tests.samplers.dictionary.planted import set_variables, variables_of
 from tests.samplers.nested.reference import draw_choices, draw_paths, padded, unpadded
 
 SIZES, WORDS_EACH = [2, 1, 3], [2, 0, 2]
@@ -24,18 +24,7 @@ PICTURE = np.repeat(np.arange(len(SIZES)), SIZES)
 ATOMS, DIM, VOCABULARY, ETA = 2, 2, 3, 0.4
 A0, B0 = 0.6, 0.8
 ALPHA, GAMMA, NOISE, WEIGHT = (4.0, 4.0), (3.0, 3.0), (6.0, 3.0), (6.0, 6.0)  # Gamma priors: shape, rate
-DICTIONARY = DictionarySettings(
-    n_atoms=ATOMS,
-    a0=A0,
-    b0=B0,
-    noise_floor=0.0,
-    noise_shape=NOISE[0],
-    noise_rate=NOISE[1],
-    weight_shape=WEIGHT[0],
-    weight_rate=WEIGHT[1],
-    atoms_per_patch=None,
-    mean_square=1.0,
-)
+PRIORS = {"a0": A0, "b0": B0, "alpha_prior": ALPHA, "gamma_prior": GAMMA, "noise_prior": NOISE, "weight_prior": WEIGHT}
 
 
 @dataclass
@@ -108,30 +97,19 @@ def independent():
 def geweke_gap(moves, sweeps, burn_in=0, counted=0):
     rng = np.random.default_rng(0)
     world, rows = draw_world(rng), []
-    patches, run = ArrayPatches(world.patches.astype(np.float32), OFFSETS), Run(jobs=1)
-    settings = PublishedSettings(
-        sweeps=sweeps, burn_in=burn_in, thin=sweeps, moves=moves, alpha_prior=ALPHA, gamma_prior=GAMMA
-    )
-    sampler = PatchSampler(patches, DICTIONARY, 0, run)
-    nothing = np.zeros((len(SIZES), 0))
-    chain = PublishedChain(sampler, Problem(patches, nothing, nothing, None, None), settings)
-    codes, tree = sparse.csr_array(world.codes), chain.tree
-    sampler.restore(
-        {"code_indptr": codes.indptr, "code_indices": codes.indices, "code_data": codes.data, "atoms": world.atoms}
-        | {"noise_precision": world.noise_precision, "weight_precision": world.weight_precision}
-    )
+    patches = ArrayPatches(np.ones(world.patches.shape, np.float32), OFFSETS)  # whose mean square is the priors' unit
+    lengths = {"n_sweeps": sweeps, "burn_in": burn_in, "thin": sweeps}
+    settings = PublishedSettings(n_components=ATOMS, noise_floor=0.0, moves=moves, **lengths, **PRIORS)
+    chain = PublishedChain(Problem(patches), settings, 0, Run(jobs=1))
+    sampler, tree = chain.sampler, chain.tree
+    set_variables(sampler, world.codes, world.atoms, world.noise_precision, world.weight_precision)
     tree.places, tree.levels = padded(world.paths), world.levels.astype(np.uint8)
     tree.alpha, tree.gamma = world.alpha, world.gamma
     for sweep in range(sweeps):
         patches.values[:] = world.patches
         tree.observe_words([(sparse.csr_array(world.words), ETA)])
         chain.step(sweep)
-        state = sampler.state()
-        codes = np.zeros_like(world.codes)
-        patch = np.repeat(np.arange(len(codes)), np.diff(state["code_indptr"]))
-        codes[patch, state["code_indices"]] = state["code_data"]
-        dictionary = codes, state["atoms"], state["noise_precision"], state["weight_precision"]
-        world = World(unpadded(tree.places), tree.levels.copy(), tree.alpha, tree.gamma, *dictionary)
+        world = World(unpadded(tree.places), tree.levels.copy(), tree.alpha, tree.gamma, *variables_of(sampler))
         rows.append(measure(world.draw_data(rng)))
     expected = independent()
     if moves == "mixing":  # its children have no order
@@ -157,5 +135,5 @@ def test_control_concentration_that_counts_two_sticks_too_many(monkeypatch):
 
 def test_control_codes_that_all_take_the_roots_prior(monkeypatch):
     right = PatchSampler.sweep
-    monkeypatch.setattr(PatchSampler, "sweep", lambda self, sweep, odds, nodes: right(self, sweep, odds, 0 * nodes))
+    monkeypatch.setattr(PatchSampler, "sweep", lambda self, odds, nodes: right(self, odds, 0 * nodes))
     assert geweke_gap("printed", 800).sigmas > DIFFERS

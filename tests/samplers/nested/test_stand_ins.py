@@ -5,31 +5,32 @@ import itertools
 import numpy as np
 
 from pictree._samplers.nested import retrospective
-from pictree._samplers.nested.evidence import Evidence
-from pictree._samplers.nested.table import Prior, Table, lay_out
+from pictree._samplers.nested.table import Table, draw_nodes, lay_out
 from tests.exactness import AGREES, DIFFERS, frequency_gap
+from tests.samplers.nested.reference import Toy, block_of
 
 WEIGHTS = np.array([0.3, 0.3, 0.4])  # of each node's three children
 LEAVES = list(itertools.product(range(3), repeat=2))
 UPPER = np.array([[0.05, 0.3, 0.9], [0.9, 0.2, 0.05]])  # each picture's likelihood at the root's children
 LOWER = np.array([[0.1, 0.3, 0.9], [0.5, 0.9, 0.1]])  # and at theirs
-PREDICTIVE = np.log([[0.02, 0.02, 0.1, 1.0]] * 2)
+# Each picture has an atom of its own at both levels, and the prior predictive of such a patch is about 0.1.
+TOY = Toy(codes=[[[1, 0], [1, 0]], [[0, 1], [0, 1]]], vocabularies=[], usage_prior=(0.1, 0.7))
 
 
 def gap(draws):
-    nodes, leaf_paths = lay_out(np.array([(0, *leaf) for leaf in LEAVES]), keep_places=True)
+    parent, leaf_paths = lay_out(np.array([(0, *leaf) for leaf in LEAVES]), keep_places=True)
+    nodes = draw_nodes(parent, leaf_paths, True, 1.0, np.random.default_rng(0))
     place, left = nodes["place"], np.array([0.7, 0.4, 0.0])
     with np.errstate(divide="ignore"):
         logs = np.log([WEIGHTS, left, WEIGHTS / (WEIGHTS + left)])
     nodes["log_weight"], nodes["log_rest"], nodes["log_stick"] = logs[:, place]
-    scores = np.ascontiguousarray(np.log(np.where(nodes["depth"] == 1, UPPER[:, place], LOWER[:, place])))
+    rows = np.zeros((len(nodes), 3), np.float32)
+    rows[:, :2] = np.log(np.where(nodes["depth"] == 1, UPPER[:, place], LOWER[:, place])).T
     paths = leaf_paths[[0, 0]]
     nodes["through"] = np.bincount(paths.ravel(), minlength=len(nodes))
-    table = Table(nodes, np.zeros((len(nodes), 2), np.float32), np.array([len(nodes)]))
-    evidence = Evidence(np.zeros((2, 4), np.int64), np.zeros(0, np.int32), np.zeros(0), np.array([2, 2]))
-    prior, states = Prior(np.ones(2), np.array([2]), 1.0), []
+    tree, states = block_of(TOY, ((1, 2), (1, 2))), []
     for key in range(draws):
-        retrospective.move_paths(evidence, table, prior, paths, key, 0, scores, PREDICTIVE)
+        retrospective.move_paths(tree.target, Table(nodes, rows), len(nodes), paths, tree.levels, key, 0)
         states.append(tuple(map(tuple, place[paths[:, 1:]].tolist())))
     exact = {
         state: sum(np.log(WEIGHTS[i] * WEIGHTS[j] * UPPER[m, i] * LOWER[m, j]) for m, (i, j) in enumerate(state))

@@ -18,7 +18,7 @@ from pictree._samplers.factors.fit import FEWEST_ROWS, Factors, fit_factors
 from pictree._samplers.factors.settings import FactorSettings
 from pictree._samplers.streams import generator
 
-PUBLISHED = FactorSettings(noise_floor=0.0, offset=False, sweeps=40)  # it finds hundreds, so sweeps are dear
+PUBLISHED = FactorSettings(noise_floor=0.0, fit_offset=False, n_sweeps=40)  # it finds hundreds, so sweeps are dear
 MOST_SAMPLED = {"patches": 2000, "pictures": 10_000, "published": 3000}  # pictures
 _NOISE = 0.0135  # its least variance in any one direction, where the rows' variance in all directions is 1
 _USUAL_VARIATION = 0.15  # of a network's descriptors, as a share of their mean square; with less the floor rises
@@ -146,7 +146,7 @@ def _network_floor(descriptors: np.ndarray) -> float:
 
 def _factors(rows: np.ndarray, floor: float, seed: int, run: Run, offset: bool) -> tuple[Factors, FactorSettings]:
     """Without a floor on the noise, the model would cut real pictures into hundreds of attributes."""
-    settings = FactorSettings(noise_floor=floor * rows.shape[1], offset=offset, sweeps=_SWEEPS)
+    settings = FactorSettings(noise_floor=floor * rows.shape[1], fit_offset=offset, n_sweeps=_SWEEPS)
     return fit_factors(rows.astype(np.float64), settings, seed, run), settings
 
 
@@ -177,13 +177,13 @@ def _finished(
 def _record(
     factors: Factors, settings: FactorSettings, components: np.ndarray, scoring: dict[str, np.ndarray]
 ) -> Attributes:
-    shown = ("sweeps", "noise", "noise_floor", "known_noise", "birth_probability", "birth_boost")
+    shown = ("noise", "noise_floor", "birth_probability", "birth_boost")
     return Attributes(
         strengths=np.zeros((0, len(components)), np.float32),
         components=components.astype(np.float32),
         trace=factors.trace,
-        burn_in=settings.burn_in if factors.trace else 0,
-        settings={name: getattr(settings, name) for name in shown},
+        burn_in=settings.n_skipped if factors.trace else 0,
+        settings={"sweeps": settings.n_sweeps, **{name: getattr(settings, name) for name in shown}},
         scoring=scoring,
-        chain_traces=factors.chain_traces if settings.chains > 1 else {},
+        chain_traces=factors.chain_traces if settings.n_chains > 1 else {},
     )

@@ -3,67 +3,32 @@
 import numpy as np
 from scipy import sparse
 
-from pictree._core.threads import blocks, in_order
-from pictree._samplers.dictionary.codes import Codes, stack
-from pictree._samplers.dictionary.pursuit import MOST_PER_PATCH, price_of, pursue
-from pictree._samplers.jit import kernel_with
+from pictree._core.threads import blocks, in_order, serial_blas
+from pictree._samplers.dictionary.codes import owners
+from pictree._samplers.dictionary.pursuit import price_of, pursue
 
 
-def encode(
-    atoms: np.ndarray, X: np.ndarray, noise: float = 0.0, most: int | None = None, jobs: int = 1
-) -> sparse.csr_array:
-    """Positive float32 codes (patches, atoms) such that `codes @ atoms` is near `X`.
+def encode(atoms: np.ndarray, X: np.ndarray, noise: float, jobs: int = 1) -> sparse.csr_array:
+    """Codes of `X`'s type such that `codes @ atoms` is near `X`. A row's code does not depend on the other rows.
 
-    A patch takes at most `most` atoms, and only those that stand out from noise of variance `noise`. By default that
-    is up to 5 if no noise is given. There is nothing random, and a row's code does not depend on the other rows.
+    A row takes only the atoms that stand out from noise of variance `noise`.
     """
-    lengths = np.linalg.norm(np.asarray(atoms, dtype=np.float64), axis=1)
-    lengths[lengths == 0] = 1.0
-    columns = np.ascontiguousarray(atoms.T / lengths, dtype=np.float32)
-    gram = _products(np.ascontiguousarray(columns.T), columns)
-    limit = most or (MOST_PER_PATCH if noise else 5)
+    directions, lengths = _on_a_grid(atoms)
 
-    def code(rows: slice) -> Codes:
-        patches = np.asarray(X[rows], dtype=np.float64)
-        scales = np.abs(patches).max(axis=1)
-        scales[scales == 0] = 1.0
-        correlations = _products(np.ascontiguousarray(patches / scales[:, None], dtype=np.float32), columns)
-        codes, _ = pursue(correlations, gram, price_of(noise, len(columns)) / scales**2, limit)
-        codes.weights[:] = codes.weights * scales[codes.owners()] / lengths[codes.atoms]
+    def code(part: slice) -> sparse.csr_array:
+        rows, sizes = _on_a_grid(X[part])
+        codes = pursue((rows @ directions.T).astype(np.float32), gram, price_of(noise, X.shape[1]) / sizes**2)
+        codes.data = (codes.data * sizes[owners(codes)] / lengths[codes.indices]).astype(X.dtype)
         return codes
 
-    return stack([Codes.room(0, 0), *in_order(code, blocks(len(X), 1024), jobs)], len(atoms))
+    with serial_blas():
+        gram = (directions @ directions.T).astype(np.float32)
+        return sparse.vstack(list(in_order(code, blocks(len(X), 1024), jobs)), format="csr")
 
 
-def matching_noise(atoms: np.ndarray, sample: np.ndarray, noise: float, atoms_per_patch: float) -> float:
-    """The `noise` to give `encode`, down to half the fitted one, for codes about as full as the sampled ones.
-
-    Where patches are not truly sparse, sampled codes hold many atoms that are each too weak to be picked greedily.
-    """
-    for share in (1.0, 0.8, 0.65):
-        if encode(atoms, sample, share * noise).nnz >= 0.8 * atoms_per_patch * len(sample):
-            return share * noise
-    return 0.5 * noise
-
-
-def _products(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """`rows @ columns`. BLAS would round a row differently in batches of different sizes."""
-    products = np.zeros((len(rows), columns.shape[1]), np.float32)
-    add_products(rows, columns, products)
-    return products
-
-
-@kernel_with(fastmath={"contract"})
-def add_products(rows: np.ndarray, columns: np.ndarray, products: np.ndarray) -> None:
-    dim, width = columns.shape
-    for row in range(len(rows)):
-        for p in range(0, dim - 3, 4):
-            a, b, c, d = rows[row, p], rows[row, p + 1], rows[row, p + 2], rows[row, p + 3]
-            for k in range(width):
-                products[row, k] += (
-                    a * columns[p, k] + b * columns[p + 1, k] + c * columns[p + 2, k] + d * columns[p + 3, k]
-                )
-        for p in range(dim - dim % 4, dim):
-            a = rows[row, p]
-            for k in range(width):
-                products[row, k] += a * columns[p, k]
+def _on_a_grid(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Unit rows, rounded so that their products are exact in whatever order BLAS adds, and the rows' lengths."""
+    rows = np.ascontiguousarray(rows, np.float64)
+    lengths = np.sqrt(np.square(rows).sum(axis=1))
+    lengths[lengths == 0] = 1.0
+    return np.rint(rows * (2.0**26 / lengths[:, None])) * 2.0**-26, lengths

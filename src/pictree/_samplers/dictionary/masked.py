@@ -1,22 +1,18 @@
 """The flat dictionary's sampler for rows with missing entries, which are integrated out."""
 
-import math
-from collections.abc import Mapping
-
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
 from pictree._core.patches import ArrayPatches
 from pictree._core.run import Run
-from pictree._core.threads import blocks, in_order
-from pictree._samplers.dictionary.codes import Moments
+from pictree._samplers.dictionary.codes import Moments, squares, uses
 from pictree._samplers.dictionary.conditionals import draw_atoms
-from pictree._samplers.dictionary.fitted import BLOCK_ROWS, FittedDictionary
+from pictree._samplers.dictionary.fitted import FittedDictionary
 from pictree._samplers.dictionary.rows import sample_rows, start_rows
-from pictree._samplers.dictionary.sampler import PatchSampler, SweepInfo
+from pictree._samplers.dictionary.sampler import PatchSampler
 from pictree._samplers.dictionary.settings import DictionarySettings
-from pictree._samplers.factors.fill import filled
+from pictree._samplers.fill import filled
 from pictree._samplers.streams import generator
 
 
@@ -26,66 +22,46 @@ class MaskedSampler(PatchSampler):
     def __init__(
         self, patches: ArrayPatches, missing: np.ndarray, settings: DictionarySettings, seed: int, run: Run
     ) -> None:
-        super().__init__(patches, settings, seed, run)
-        self._rows, self._missing = patches.values, missing
-        self._values = int(np.count_nonzero(~missing))
-        self._weights = sparse.csr_array((len(missing), settings.n_atoms), dtype=np.float32)
+        observed = int(np.count_nonzero(~missing))
+        super().__init__(patches, settings, seed, run, np.square(patches.values, dtype=np.float64).sum() / observed)
+        self._rows, self._missing, self.n_values = patches.values, missing, observed
 
-    def start(self, atoms: np.ndarray | None = None) -> SweepInfo:
+    def start(self, atoms: np.ndarray | None = None) -> None:
         """Warm up on rows whose gaps are filled in, and then code each row from what it really has."""
         rng = generator(self.seed, "masked start")
-        whole = ArrayPatches(filled(self._rows, self._missing, rng, noisy=False), self.patches.offsets)
-        first = PatchSampler(whole, self.settings, self.seed, self.run)
-        used = first.start(atoms).used
-        self.restore(first.state())
-        self._noise_precision *= self._values / self._missing.size  # the guesses have no noise
-        usage = (used + 1.0 / len(used)) / (len(self._rows) + 1.0)
-        self._weights = sparse.csr_array(self._weights.shape, dtype=np.float32)
-        return self._recode(usage, None, rng)
+        whole = ArrayPatches(filled(self._rows * self.scale, self._missing, rng, noisy=False), self.patches.offsets)
+        first = PatchSampler(whole, self.settings, self.seed, self.run, self._unit)
+        first.start(atoms)
+        self.atoms, self.weight_precision, self.floor = first.atoms, first.weight_precision, first.floor
+        self.noise_precision = first.noise_precision * self.n_values / self._missing.size  # the guesses have no noise
+        usage = (uses(first.codes) + 1.0 / len(self.atoms)) / (self.n_patches + 1.0)
+        self._draw_precisions(self._recode(usage, None), rng)
 
-    def sweep(self, sweep: int, logits: np.ndarray, nodes: np.ndarray) -> SweepInfo:
-        rng = generator(self.seed, "dictionary", sweep)
-        usage = np.clip(expit(logits[0]), 1e-300, 1.0 - 1e-16)
-        return self._recode(usage, rng.integers(2**63, size=len(self._rows)), rng)
+    def _draw_codes(self, logits: np.ndarray, nodes: np.ndarray, rng: np.random.Generator) -> Moments:
+        return self._recode(np.clip(expit(logits[0]), 1e-300, 1.0 - 1e-16), rng.integers(2**63, size=self.n_patches))
 
-    def codes(self) -> sparse.csr_array:
-        return self._weights
+    def _recode(self, usage: np.ndarray, keys: np.ndarray | None) -> Moments:
+        """Redraw the codes from the streams of `keys`, or find them greedily."""
+        dictionary = FittedDictionary(self.atoms, usage, 1.0 / self.noise_precision, 1.0 / self.weight_precision)
+        unit = np.float32(dictionary.noise**0.5)
 
-    def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        super().restore(state)
-        self._weights = super().codes()
-
-    def _recode(self, usage: np.ndarray, keys: np.ndarray | None, rng: np.random.Generator) -> SweepInfo:
-        """Redraw the codes from the streams of `keys`, or find them greedily; then the precisions and the atoms."""
-        dictionary, unit = FittedDictionary(self.atoms, usage, self.noise, self.weight_variance), math.sqrt(self.noise)
-
-        def code(part: slice) -> sparse.csr_array:
-            problem = dictionary.problem(self._rows[part], self._missing[part])
-            weights = self._weights[part].toarray() / np.float32(unit)
+        def code(patches: np.ndarray, rows: slice) -> sparse.csr_array:
+            problem, weights = dictionary.problem(patches, self._missing[rows]), self.codes[rows].toarray() / unit
             if keys is None:
                 start_rows(*problem, weights)
             else:
-                sample_rows(*problem, keys[part], 1, weights, np.zeros_like(weights))
-            return sparse.csr_array(weights * np.float32(unit))
+                sample_rows(*problem, keys[rows], 1, weights, np.zeros_like(weights))
+            return sparse.csr_array(weights * unit)
 
-        parts = list(in_order(code, blocks(len(self._rows), BLOCK_ROWS), self.run.jobs))
-        self._weights = sparse.vstack(parts, format="csr")
-        scaled = self._weights.astype(np.float64) * self._scale
-        residuals = np.where(self._missing, 0.0, self._rows * self._scale - scaled @ self.atoms)
-        used = np.bincount(scaled.indices, minlength=len(self.atoms))
-        total = Moments((scaled.T @ scaled).toarray(), np.zeros(0), float(np.square(residuals).sum()), used)
-        drawn = self._draw_precisions(total, rng)
-        if keys is not None:
-            self.atoms = self._draw_atoms(scaled, residuals, used, rng)
-        return drawn
+        return self._code_all(code)
 
-    def _draw_atoms(
-        self, codes: sparse.csr_array, residuals: np.ndarray, used: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
+    def _residuals(self, patches: np.ndarray, codes: sparse.csr_array, rows: slice) -> np.ndarray:
+        return super()._residuals(patches, codes, rows) * ~self._missing[rows]
+
+    def _draw_atoms(self, total: Moments, rng: np.random.Generator) -> None:
         """Each feature's column has a conditional of its own, from the rows that have that feature."""
-        pulls, columns = codes.T @ residuals, []
+        columns = []
         for feature, lacking in enumerate(self._missing.T):
-            own = codes[~lacking]
-            moments = Moments((own.T @ own).toarray(), pulls[:, [feature]], 0.0, used)
-            columns.append(draw_atoms(self.atoms[:, [feature]], moments, self._noise_precision, rng, self.patches.dim))
-        return np.hstack(columns)
+            own = Moments(squares(self.codes[~lacking]), total.code_residual[:, [feature]], 0.0, 0)
+            columns.append(draw_atoms(self.atoms[:, [feature]], own, self.noise_precision, rng, self.patches.dim))
+        self.atoms = np.hstack(columns)

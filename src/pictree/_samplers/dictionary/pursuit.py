@@ -1,18 +1,17 @@
-"""Deterministic sparse coding with positive weights, by orthogonal least squares with backward steps.
+"""Sparse codes with positive weights and nothing random, by stepwise least squares.
 
 It looks for the code with the least squared error plus a price for each atom used, working from the Gram matrix alone.
 """
 
-import math
-
 import numpy as np
+from scipy import sparse
 
-from pictree._samplers.dictionary.codes import Codes
-from pictree._samplers.jit import kernel_with
+from pictree._samplers.dictionary.codes import as_codes, room_for_codes
+from pictree._samplers.jit import int64, kernel_with
 
-MOST_PER_PATCH = 32
+_MOST_PER_PATCH = 32
 _INDEPENDENT = np.float32(1e-4)  # the least squared length of a unit atom outside the span of those chosen
-_RESOLUTION = 1e-9  # the least price, as a share of the best atom's gain: below it lies rounding error
+_RESOLUTION = 1e-9  # the least price, as a share of an atom's gain: below it lies rounding error
 
 
 def price_of(noise: float, dim: int) -> float:
@@ -24,118 +23,83 @@ def price_of(noise: float, dim: int) -> float:
 
 
 def pursue(
-    correlations: np.ndarray,
-    gram: np.ndarray,
-    price: float | np.ndarray,
-    most: int = MOST_PER_PATCH,
-    banned: np.ndarray | None = None,
-) -> tuple[Codes, np.ndarray]:
+    correlations: np.ndarray, gram: np.ndarray, price: float | np.ndarray, banned: np.ndarray | int = -1
+) -> sparse.csr_array:
     """Code each row of `correlations` (patches, K), its inner products with atoms of unit length.
 
-    A row pays its `price` for each of at most `most` atoms, and may not use atom `banned[row]`. Returns the codes,
-    and each row's worth: the squared error that it removes, less what it pays.
+    A row pays its `price` for each atom, and may not use atom `banned[row]`.
     """
     rows, n_atoms = correlations.shape
-    most = min(most, n_atoms)
-    codes, worth = Codes.room(rows, most), np.zeros(rows)
-    if n_atoms:
-        banned = np.full(rows, -1) if banned is None else banned.astype(np.int64)
-        select_atoms(correlations, gram, np.full(rows, price, np.float64), banned, most, *codes, worth)
-    return codes.trimmed(), worth
+    codes, steps = room_for_codes(rows, _MOST_PER_PATCH), 4 * _MOST_PER_PATCH
+    left, free = np.empty((2, n_atoms + 1), np.float32)
+    room = left, free, np.empty((steps, n_atoms), np.float32), np.empty(steps, np.float32)
+    limits = np.full(rows, price, np.float64), np.full(rows, banned, np.int64)
+    select_atoms(correlations, gram, *limits, np.int32(2 ** n_atoms.bit_length() - 1), *room, *codes)
+    return as_codes(*codes, n_atoms)
 
 
-@kernel_with(fastmath={"contract"})
+@kernel_with(fastmath={"contract"}, _nrt=False)
 def select_atoms(
     correlations: np.ndarray,
     gram: np.ndarray,
     prices: np.ndarray,
     banned: np.ndarray,
-    most: int,
-    starts: np.ndarray,
-    atoms: np.ndarray,
+    index_bits: np.int32,  # enough of them to hold the number of any atom
+    left: np.ndarray,  # (K + 1,) d.r, or for a chosen atom its weight
+    free: np.ndarray,  # (K + 1,) d.d outside the span of those chosen, or for one of them minus its weight's variance
+    columns: np.ndarray,  # (steps, K) of the swept Gram matrix at each step's pivot
+    inverses: np.ndarray,  # (steps,) of the pivots
     weights: np.ndarray,
-    worth: np.ndarray,
+    atoms: np.ndarray,
+    starts: np.ndarray,
 ) -> None:
+    """Add the atom that gains most while one earns its price, and otherwise drop the one that earns it least.
+
+    Both are the sweep operator of stepwise regression, which changes the Gram matrix by one outer product. Every first
+    fit waits for this to compile, so it is given its arrays and calls next to nothing.
+    """
     n_atoms = len(gram)
-    basis = np.empty((most, n_atoms), np.float32)  # every atom's coordinates in an orthonormal basis of those chosen
-    along = np.empty(most)  # the patch's coordinates in it
-    inverse = np.zeros((most, most))  # of the chosen atoms' triangle of coordinates
-    left, free = np.empty(n_atoms, np.float32), np.empty(n_atoms, np.float32)  # d.r, and d.d outside the span
-    chosen, solution = np.empty(most, np.int64), np.empty(most)
-    index_bits = np.int32(1)
-    while index_bits < n_atoms - 1:
-        index_bits = np.int32(2 * index_bits + 1)
-    filled = 0
     for row in range(len(correlations)):
-        price, size, kept, drops = prices[row], 0, 0, 0
-        while True:
-            if size == 0:
-                for k in range(n_atoms):
-                    left[k], free[k] = correlations[row, k], 1.0
-                if banned[row] >= 0:
-                    free[banned[row]] = 0.0
-            if size >= kept:
-                # Positive floats sort as their bits do. With the index in the low bits, argmax is an integer maximum.
-                top = np.int32(0)
-                for k in range(n_atoms):
-                    gain = left[k] * left[k] / free[k]
-                    bits = np.float32(gain if (left[k] > 0) & (free[k] > _INDEPENDENT) else np.float32(0)).view(
-                        np.int32
-                    )
-                    top = max(top, np.int32((bits & ~index_bits) | k))
-                atom = top & index_bits
-                best = np.int32(top & ~index_bits).view(np.float32)
-                price = max(price, _RESOLUTION * float(best))
-                if size < most and best > price and drops <= most:
-                    chosen[size] = atom
-                else:
-                    weakest = _solve(inverse, along, size, price, solution)
-                    if weakest < 0:
-                        break
-                    for later in range(weakest, size - 1):
-                        chosen[later] = chosen[later + 1]
-                    size, kept, drops = 0, size - 1, drops + 1
-                    continue
-            atom = chosen[size]
-            scale = np.float32(1.0 / math.sqrt(free[atom]))
+        for k in range(n_atoms):
+            left[k], free[k] = correlations[row, k], 1.0
+        free[banned[row]] = 0.0
+        price, first, end = prices[row], starts[row], int64(starts[row])
+        for step in range(len(columns)):
+            # Positive floats sort as their bits do. With the index in the low bits, argmax is an integer maximum.
+            top = np.int32(0)
             for k in range(n_atoms):
-                basis[size, k] = gram[atom, k] * scale
-            for earlier in range(size):
-                overlap = basis[earlier, atom] * scale
-                for k in range(n_atoms):
-                    basis[size, k] -= overlap * basis[earlier, k]
-                total = 0.0
-                for between in range(earlier, size):
-                    total += inverse[earlier, between] * basis[between, atom]
-                inverse[earlier, size] = -total * scale
-            inverse[size, size] = scale
-            step = left[atom] * scale
+                gain = left[k] * left[k] / free[k] if (left[k] > 0) & (free[k] > _INDEPENDENT) else np.float32(0)
+                bits = np.int32((np.float32(gain).view(np.int32) & ~index_bits) | k)
+                top = bits if bits > top else top
+            atom, sign = np.uint32(top & index_bits), np.float32(1)
+            best = left[atom] * left[atom] / free[atom] if top > index_bits else 0.0
+            price = price if price > _RESOLUTION * best else _RESOLUTION * best
+            if best > price and end - first < _MOST_PER_PATCH and step < len(columns) - _MOST_PER_PATCH:
+                atoms[end] = atom
+                end += 1
+            else:
+                weakest, least = end, 0.99 * price
+                for entry in range(first, end):
+                    loss = -left[atoms[entry]] * abs(left[atoms[entry]]) / free[atoms[entry]]
+                    if loss <= least:
+                        weakest, least = entry, loss
+                if weakest == end:
+                    break
+                end -= 1
+                atom, sign, atoms[weakest] = np.uint32(atoms[weakest]), -sign, atoms[end]
+
+            column, inverse = columns[step], np.float32(1) / free[atom]
+            along, inverses[step] = left[atom] * inverse, inverse
             for k in range(n_atoms):
-                left[k] -= step * basis[size, k]
-                free[k] -= basis[size, k] * basis[size, k]
-            along[size], free[atom] = step, 0.0
-            size += 1
-        for place in range(size):
-            rank = 0
-            for other in range(size):
-                rank += chosen[other] < chosen[place]
-            atoms[filled + rank], weights[filled + rank] = chosen[place], solution[place]
-            worth[row] += along[place] ** 2 - price
-        filled += size
-        starts[row + 1] = filled
-
-
-@kernel_with(inline="always")
-def _solve(inverse: np.ndarray, along: np.ndarray, size: int, price: float, solution: np.ndarray) -> int:
-    """Fill in the least-squares weights. Return the place of the atom that least earns its price, or -1 if all do."""
-    weakest, least = -1, 0.99 * price
-    for place in range(size):
-        weight, variance = 0.0, 0.0
-        for later in range(place, size):
-            weight += inverse[place, later] * along[later]
-            variance += inverse[place, later] ** 2
-        solution[place] = weight
-        gain = weight * abs(weight) / variance
-        if gain <= least:
-            weakest, least = place, gain
-    return weakest
+                column[k] = gram[atom, k]
+            for earlier in range(step):
+                overlap = columns[earlier, atom] * inverses[earlier]
+                for k in range(n_atoms):
+                    column[k] -= overlap * columns[earlier, k]
+            column[atom] = free[atom] - sign
+            for k in range(n_atoms):
+                left[k], free[k] = left[k] - along * column[k], free[k] - inverse * column[k] * column[k]
+            left[atom], free[atom] = sign * along, -inverse
+        for entry in range(first, end):
+            weights[entry] = left[atoms[entry]]
+        starts[row + 1] = end

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from pictree._samplers.dictionary.codes import Codes
+from pictree._samplers.dictionary.codes import owners, uses
 from pictree._samplers.dictionary.pursuit import pursue
 
 _RELIANCE = 0.25  # an atom relies on those that replace it in this share of its uses
@@ -27,18 +27,22 @@ class Trial(NamedTuple):
     @classmethod
     def of(cls, correlations: np.ndarray, gram: np.ndarray, price: float) -> Trial:
         n_atoms = len(gram)
-        codes, worth = pursue(correlations, gram, price)
-        rows = codes.owners()
-        without, worth_without = pursue(correlations[rows], gram, price, banned=codes.atoms)
+        codes = pursue(correlations, gram, price)
+        rows = owners(codes)
+        without = pursue(correlations[rows], gram, price, banned=codes.indices)
         had = np.zeros(correlations.shape, bool)
-        had[rows, codes.atoms] = True
-        entries = without.owners()
-        new = ~had[rows[entries], without.atoms]
-        pairs = codes.atoms[entries[new]].astype(np.int64) * n_atoms + without.atoms[new]
+        had[rows, codes.indices] = True
+        entries = owners(without)
+        # A least-squares code removes as much squared error as its weights times their correlations.
+        removed = np.bincount(rows, codes.data * correlations[rows, codes.indices])[rows]
+        still = np.bincount(entries, without.data * correlations[rows[entries], without.indices], len(rows))
+        extra = np.diff(without.indptr) - np.diff(codes.indptr)[rows]
+        new = ~had[rows[entries], without.indices]
+        pairs = codes.indices[entries[new]].astype(np.int64) * n_atoms + without.indices[new]
         return cls(
-            np.bincount(codes.atoms, minlength=n_atoms),
-            np.bincount(codes.atoms, worth[rows] - worth_without, n_atoms),
-            np.bincount(codes.atoms, np.diff(without.starts) - np.diff(codes.starts)[rows], n_atoms),
+            uses(codes),
+            np.bincount(codes.indices, removed - still + price * extra, n_atoms),
+            np.bincount(codes.indices, extra, n_atoms),
             np.bincount(pairs, minlength=n_atoms**2).reshape(n_atoms, n_atoms),
         )
 
@@ -75,7 +79,7 @@ class Trial(NamedTuple):
 
 
 def missing_atoms(
-    residuals: np.ndarray, codes: Codes, atoms: np.ndarray, count: int, rng: np.random.Generator
+    residuals: np.ndarray, codes: sparse.csr_array, atoms: np.ndarray, count: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Guesses at atoms that the dictionary lacks: a patch's residual, plus none, one or two terms of its code.
 
@@ -87,8 +91,8 @@ def missing_atoms(
     rows[2::3] = rng.integers(len(errors), size=len(rows[2::3]))
     guesses = residuals[rows]
     for place, row in enumerate(rows):
-        terms = rng.permutation(np.arange(codes.starts[row], codes.starts[row + 1]))[: place % 3]
-        guesses[place] += codes.weights[terms] @ atoms[codes.atoms[terms]]
+        terms = rng.permutation(np.arange(codes.indptr[row], codes.indptr[row + 1]))[: place % 3]
+        guesses[place] += codes.data[terms] @ atoms[codes.indices[terms]]
     return guesses
 
 
@@ -102,8 +106,8 @@ def sheared_atoms(codes: sparse.csr_array, atoms: np.ndarray) -> np.ndarray:
     means = codes.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
     heavy = sparse.csr_array((codes.data >= means[codes.indices], codes.indices, codes.indptr), shape=codes.shape)
     together = (heavy.T @ present).toarray()
-    uses = together.diagonal()
-    escorted = (uses >= 3) & ((together > 0.75 * uses[:, None]).sum(axis=1) > 1)
+    counts = together.diagonal()
+    escorted = (counts >= 3) & ((together > 0.75 * counts[:, None]).sum(axis=1) > 1)
     weights = codes.toarray()
     blends = np.zeros((escorted.sum(), len(atoms)), np.float32)
     for place, atom in enumerate(np.flatnonzero(escorted)):

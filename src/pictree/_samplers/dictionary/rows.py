@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from pictree._samplers.dictionary.gibbs import is_on
-from pictree._samplers.dictionary.normals import positive_normal
 from pictree._samplers.jit import kernel, kernel_with
-from pictree._samplers.streams import open_stream, uniform
+from pictree._samplers.streams import open_stream, positive_normal, uniform
 
 _GREEDY_STEPS = 30
 _MOST_PASSES = 30

@@ -12,10 +12,11 @@ from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import lapack
 
 from pictree._core.threads import blocks, in_order
-from pictree._samplers.dictionary.codes import Codes, Moments, residuals_of, stack
+from pictree._samplers.dictionary.codes import Moments
 from pictree._samplers.dictionary.pursuit import price_of, pursue
 from pictree._samplers.dictionary.review import Trial, missing_atoms, sheared_atoms
 from pictree._samplers.dictionary.settings import DictionarySettings
@@ -62,7 +63,7 @@ def warm_up(
         if step % _REVIEW_EVERY == 0 and learner.wants_review(progress):
             learner.review(progress)
         advance(1)
-    while len(learner.atoms) > settings.n_atoms:
+    while len(learner.atoms) > settings.n_components:
         learner.review(1.0)
     return Start(learner.atoms, learner.price, floor if settings.atoms_per_patch is None else learner.sparse_floor())
 
@@ -75,7 +76,7 @@ class _Learner:
     def __init__(
         self, pool: np.ndarray, settings: DictionarySettings, floor: float, rng: np.random.Generator, jobs: int
     ) -> None:
-        self.pool, self.n_atoms, self.floor, self.rng = pool, settings.n_atoms, floor, rng
+        self.pool, self.n_atoms, self.floor, self.rng = pool, settings.n_components, floor, rng
         self.dim = pool.shape[1]
         self.jobs = jobs if len(pool) >= _BATCH else 1
         self.sparsity = settings.atoms_per_patch or _SPARSITY
@@ -92,9 +93,9 @@ class _Learner:
 
         def code(rows: slice) -> Moments:
             codes = self._code(batch[rows], self.price)
-            return Moments.zero(*self.atoms.shape).add(residuals_of(batch[rows], codes, self.atoms), codes)
+            return Moments.of(codes, batch[rows] - codes @ self.atoms)
 
-        moments = reduce(Moments.merge, in_order(code, blocks(len(batch), 2 * _PART), self.jobs))
+        moments = reduce(Moments.plus, in_order(code, blocks(len(batch), 2 * _PART), self.jobs))
         # Late on, earlier batches weigh against the step, which averages their noise away.
         inertia = moments.code_code + 0.8 * self.inertia
         damped = inertia + np.diag(0.02 * inertia.diagonal() + self.price)
@@ -103,7 +104,7 @@ class _Learner:
         if progress > _GROWING:
             self.inertia = inertia
 
-        used = moments.used.sum()
+        used = moments.n_weights
         noise = moments.squared_error / max(batch.size - used, 1)
         above_noise = price_of(noise, self.dim)
         if progress < _EAGER:
@@ -141,7 +142,7 @@ class _Learner:
         sample = self._batch()[:_PART]
 
         def sparsity_at(price: float) -> float:
-            return len(self._code(sample, price).atoms) / len(sample)
+            return float(self._code(sample, price).nnz) / len(sample)
 
         low, high = self.least_price, 4.0 * self.price
         present = sparsity_at(self.price)
@@ -158,8 +159,8 @@ class _Learner:
         sizes, errors = [], []
         for price in (self.price, self.price / 12):
             codes = self._code(sample, price)
-            sizes.append((len(codes.atoms) + 1) / len(sample))
-            errors.append(np.square(residuals_of(sample, codes, self.atoms)).sum())
+            sizes.append((codes.nnz + 1) / len(sample))
+            errors.append(np.square(sample - codes @ self.atoms).sum())
         if errors[1] * sizes[1] ** 3 < errors[0] * sizes[0] ** 3 and sizes[1] < min(self.dim / 3, 20):
             self.sparsity = max(self.sparsity, 1.1 * sizes[1])
 
@@ -168,8 +169,8 @@ class _Learner:
         if count > 0:
             batch = batch[: 2 * _PART]
             codes = self._code(batch, self.price)
-            sheared = sheared_atoms(stack([codes], len(self.atoms)), self.atoms)[: max(count, 16)]
-            residuals = residuals_of(batch, codes, self.atoms)
+            sheared = sheared_atoms(codes, self.atoms)[: max(count, 16)]
+            residuals = batch - codes @ self.atoms
             missing = missing_atoms(residuals, codes, self.atoms, max(count - len(sheared), 4), self.rng)
             self.take(np.concatenate([self.atoms, sheared, missing]))
 
@@ -179,8 +180,8 @@ class _Learner:
         rows, self.queue = self.queue[:_BATCH], self.queue[_BATCH:]
         return self.pool.take(rows, axis=0)
 
-    def _code(self, patches: np.ndarray, price: float) -> Codes:
-        return pursue(patches @ self.atoms.T, self.gram, price)[0]
+    def _code(self, patches: np.ndarray, price: float) -> sparse.csr_array:
+        return pursue(patches @ self.atoms.T, self.gram, price)
 
     def take(self, directions: np.ndarray) -> None:
         """Make these the atoms. A row of zeros gets a random direction."""

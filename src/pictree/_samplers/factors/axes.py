@@ -25,15 +25,15 @@ def sparse_axes(data: np.ndarray, settings: FactorSettings, rng: np.random.Gener
         state.noise[0] = np.diag(np.linalg.inv(data.T @ data / len(data) + least * np.eye(data.shape[1])))
     for _ in range(1 if settings.noise == "isotropic" else 4):
         root = np.sqrt(state.noise)
-        axes = _axes_above_noise(data * root, least * float(np.median(state.noise)), settings.known_noise)
+        directions, variances = principal_axes(data * root, min(data.shape))
+        floor = least * float(np.median(state.noise))
+        axes = directions.T[: _count_above_noise(variances, len(data), data.shape[1], floor)]
         scores = (data * root) @ axes.T / (root if len(root) > 1 else 1.0)
         axes = axes / (1.0 if len(root) > 1 else root)
         squares = (data - scores @ axes) ** 2
         variance = squares.mean(axis=tuple(np.flatnonzero(np.array(root.shape) == 1)), keepdims=True)
         variance *= data.shape[1] / max(data.shape[1] - len(axes), 1)
         state.noise = 1 / np.maximum(variance, max(least, 0.1 * float(np.median(variance))))
-    if settings.known_noise:
-        state.noise[:] = 1 / least
     if not len(axes):
         return state, 0.0
 
@@ -42,7 +42,7 @@ def sparse_axes(data: np.ndarray, settings: FactorSettings, rng: np.random.Gener
     rotation = _rotate_to_sparse(white, rng)
     strengths = white @ rotation
     loadings = rotation.T @ (basis * np.sqrt(spectrum)).T @ axes
-    if settings.offset:
+    if settings.fit_offset:
         absent = _commonest(strengths)
         strengths -= absent
         state.offset = absent @ loadings
@@ -54,20 +54,14 @@ def sparse_axes(data: np.ndarray, settings: FactorSettings, rng: np.random.Gener
     return state, 0.05 * float(size.min() ** 2) * data.shape[1]
 
 
-def count_above_noise(variances: np.ndarray, total: float, rows: int, features: int, floor: float = 0.0) -> int:
-    """How many leading principal `variances` beat the most that white noise in the rest of `total` could reach."""
-    taken = np.arange(min(len(variances), rows - 1))
+def _count_above_noise(variances: np.ndarray, rows: int, features: int, floor: float) -> int:
+    """How many leading principal `variances` beat the most that white noise in the rest could reach."""
+    total, taken = variances.sum(), np.arange(min(len(variances), rows - 1))
     variances = variances[taken]
     rows_left, features_left = rows - 1 - taken, features - taken
     noise = np.maximum((total - np.cumsum(variances) + variances) / (rows_left * features_left), floor / rows)
     edge = noise * (np.sqrt(rows_left) + np.sqrt(features_left) + 0.5) ** 2  # Marchenko and Pastur's, with a margin
     return int(np.argmax(np.append(variances <= edge, True)))
-
-
-def _axes_above_noise(data: np.ndarray, floor: float, known: bool) -> np.ndarray:
-    axes, variances = principal_axes(data, min(data.shape))
-    total = 0.0 if known else float(variances.sum())
-    return axes.T[: count_above_noise(variances, total, len(data), data.shape[1], floor)]
 
 
 def _rotate_to_sparse(white: np.ndarray, rng: np.random.Generator) -> np.ndarray:

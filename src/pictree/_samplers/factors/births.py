@@ -62,15 +62,10 @@ def replace_own(state: State, data: np.ndarray, settings: FactorSettings, rng: n
     survivors[own[accepted[owners]]] = False
     born = accepted[parents]
     parents, strengths = parents[born], strengths[born]
-    if len(parents):
-        rows, family = np.unique(parents, return_inverse=True)
-        loadings = _draw_new_loadings(*left_over(rows), family, strengths, rng)
-        columns = np.zeros((size, len(parents)))
-        columns[parents, np.arange(len(parents))] = strengths
-        state.keep(survivors)
-        state.add(columns, loadings, precisions[born])
-    else:
-        state.keep(survivors)
+    rows, family = np.unique(parents, return_inverse=True)
+    loadings = _draw_new_loadings(*left_over(rows), family, strengths, rng)
+    state.keep(survivors)
+    state.add((np.arange(size)[:, None] == parents) * strengths, loadings, precisions[born])
     return len(parents)
 
 

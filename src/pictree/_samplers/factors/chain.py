@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from scipy import sparse
 
+from pictree._samplers.driver import named, unnamed
 from pictree._samplers.factors.coding import Coder
 from pictree._samplers.factors.conditionals import draw_noise
 from pictree._samplers.factors.settings import FactorSettings
@@ -33,7 +34,7 @@ class FactorDraw:
 class FactorChain:
     """`data` is centred and scaled to a mean variance of 1, with guesses where it is `missing`.
 
-    The chain begins at `first` if that is given, and keeps the draws of the sweeps in `kept`.
+    The chain begins at `first` if that is given.
     """
 
     def __init__(
@@ -42,12 +43,12 @@ class FactorChain:
         settings: FactorSettings,
         seed: int,
         jobs: int,
-        missing: np.ndarray | None = None,
-        first: State | None = None,
-        kept: range = range(0),
+        missing: np.ndarray | None,
+        first: State | None,
+        keep_draws: bool,
     ) -> None:
         self.data, self.settings, self.seed, self.jobs = data if missing is None else data.copy(), settings, seed, jobs
-        self.missing, self.first, self.kept = missing, first, kept
+        self.missing, self.first, self.keep_draws = missing, first, keep_draws
         self.now = State.empty(len(data), data.shape[1], settings.noise)
         self.sums: dict[str, np.ndarray] = {}
         self.draws: list[FactorDraw] = []
@@ -65,9 +66,9 @@ class FactorChain:
         row = sweep(now, self.data, self.settings, rng, self.jobs)
         if self.missing is not None:
             row["log_likelihood"] = redraw_missing(now, self.data, self.missing, rng)
-        if index >= self.settings.burn_in:
+        if index >= self.settings.n_skipped:
             self._record()
-        if index in self.kept:
+        if self.keep_draws and index in self.settings.kept:
             variables = now.loadings.copy(), now.precisions.copy(), now.offset.copy(), 1 / now.noise, now.alpha
             self.draws.append(FactorDraw(sparse.csr_array(now.strengths), *variables))
         return row | {"log_joint": row["log_likelihood"] + log_prior(now, self.settings)}
@@ -119,9 +120,9 @@ class FactorChain:
 
     def state(self) -> Mapping[str, np.ndarray]:
         now = {field.name: np.asarray(getattr(self.now, field.name)) for field in fields(State)}
-        return now | {f"sum.{name}": value for name, value in self.sums.items()}
+        return now | named("sum", self.sums)
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         arrays = {field.name: np.array(state[field.name]) for field in fields(State) if field.name != "alpha"}
         self.now = State(alpha=float(state["alpha"]), **arrays)
-        self.sums = {name.removeprefix("sum."): value for name, value in state.items() if name.startswith("sum.")}
+        self.sums = unnamed("sum", state)

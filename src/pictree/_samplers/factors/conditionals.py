@@ -1,9 +1,10 @@
 """The conjugate updates: G with the offset, the noise, lambda, each attribute's scale, and alpha."""
 
 import numpy as np
-from scipy.special import digamma, gammainc, gammaincinv
+from scipy.special import digamma
 
 from pictree._core.threads import blocks, in_order
+from pictree._samplers.distributions import gamma_below
 from pictree._samplers.factors.settings import FactorSettings
 from pictree._samplers.factors.state import State
 from pictree._samplers.factors.strengths import BLOCK_ROWS
@@ -15,7 +16,7 @@ def draw_loadings(
     """The offset is the row of G of an attribute that every row has at strength 1."""
     by_row, by_feature = state.noise_parts()
     count = len(state.loadings)
-    width = count + settings.offset
+    width = count + settings.fit_offset
     parts = blocks(len(data), BLOCK_ROWS)
 
     def products(part: slice) -> tuple[np.ndarray, np.ndarray]:
@@ -33,7 +34,7 @@ def draw_loadings(
     precision = np.maximum(spectrum, 0.0)[:, None] * by_feature + 1.0
     drawn = basis @ ((basis.T @ cross * by_feature + np.sqrt(precision) * rng.standard_normal(cross.shape)) / precision)
     state.loadings = drawn[:count]
-    if settings.offset:
+    if settings.fit_offset:
         state.offset = drawn[count]
 
 
@@ -55,31 +56,9 @@ def draw_noise(
     entries = data.size / len(errors)
     shape, rate = settings.noise_prior
     most = 1 / settings.noise_floor if settings.noise_floor else np.inf
-    if settings.known_noise:
-        precision = np.full(len(errors), most)
-    else:
-        precision = gamma_below(shape + entries / 2, rate + errors / 2, most, rng)
+    precision = gamma_below(shape + entries / 2, rate + errors / 2, most, rng)
     state.noise = precision.reshape(state.noise.shape)
     return 0.5 * float((entries * np.log(precision / (2 * np.pi)) - precision * errors).sum())
-
-
-def gamma_below(shape: float, rates: np.ndarray, most: float, rng: np.random.Generator) -> np.ndarray:
-    """One Gamma(shape, rate) draw for each rate, given that it is at most `most`."""
-    drawn = rng.standard_gamma(shape, len(rates))
-    limits = rates * most
-    over = np.flatnonzero(drawn > limits)
-    if len(over):
-        mass = gammainc(shape, limits[over])
-        drawn[over] = gammaincinv(shape, mass * rng.random(len(over)))
-        # Far below the mode the mass underflows; there the tangent to the log-density is a tight envelope.
-        far = over[(mass < 1e-9) & (limits[over] < shape - 1)]
-        while len(far):
-            step = rng.standard_exponential(len(far)) / (shape - 1 - limits[far])
-            drawn[far] = limits[far] * (1 - step)
-            with np.errstate(invalid="ignore", divide="ignore"):
-                accepted = -rng.standard_exponential(len(far)) < (shape - 1) * (np.log1p(-step) + step)
-            far = far[~accepted]
-    return drawn / rates
 
 
 def draw_precisions(state: State, settings: FactorSettings, rng: np.random.Generator) -> None:

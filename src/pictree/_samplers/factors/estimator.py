@@ -1,27 +1,27 @@
 """Infinite sparse factor analysis as a scikit-learn transformer."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, check_array
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from pictree._core.checks import whole_number
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run, count_jobs
 from pictree._core.threads import serial_blas
+from pictree._samplers.estimator import FLOATS, MatrixEstimator
 from pictree._samplers.factors.coding import Coder, Codes
 from pictree._samplers.factors.fit import fit_factors
-from pictree._samplers.factors.settings import PARAMETERS, FactorSettings
-from pictree._samplers.posterior_data import FLOATS, rows_and_mask
-from pictree._samplers.posterior_export import for_arviz
-from pictree._samplers.posterior_settings import check_positive, kept_sweeps
+from pictree._samplers.factors.settings import FactorSettings
+from pictree._samplers.settings import checked
 from pictree._samplers.streams import generator, seed_from
 
 
-class InfiniteSparseFactorAnalysis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+@dataclass(eq=False, repr=False, kw_only=True)
+class InfiniteSparseFactorAnalysis(MatrixEstimator):
     """Explain each row as an offset plus a few of an inferred number of attributes, each at its own strength.
 
     The model is `X = offset + strengths @ components + noise`, with an Indian buffet process on which strengths are
@@ -79,73 +79,31 @@ class InfiniteSparseFactorAnalysis(ClassNamePrefixFeaturesOutMixin, TransformerM
         Each chain's kept draws of `strengths`, `loadings`, `precisions`, `offset`, `noise_variance` and `alpha`.
     """
 
-    _coder: Coder
+    noise: str = FactorSettings.noise
+    noise_floor: float = FactorSettings.noise_floor
+    fit_offset: bool = FactorSettings.fit_offset
+    n_sweeps: int = FactorSettings.n_sweeps
+    birth_probability: float = FactorSettings.birth_probability
+    birth_boost: float = FactorSettings.birth_boost
+    init: str = FactorSettings.init
+    alpha: float | None = FactorSettings.alpha
+    alpha_prior: tuple[float, float] = FactorSettings.alpha_prior
+    strength_prior: tuple[float, float] = FactorSettings.strength_prior
+    noise_prior: tuple[float, float] = FactorSettings.noise_prior
 
-    def __init__(
-        self,
-        *,
-        noise: str = "isotropic",
-        noise_floor: float = 1e-3,
-        fit_offset: bool = True,
-        n_sweeps: int = 100,
-        birth_probability: float = 0.1,
-        birth_boost: float = 1.0,
-        init: str = "grow",
-        alpha: float | None = None,
-        alpha_prior: tuple[float, float] = FactorSettings.alpha_prior,
-        strength_prior: tuple[float, float] = FactorSettings.strength_prior,
-        noise_prior: tuple[float, float] = FactorSettings.noise_prior,
-        burn_in: int | None = None,
-        thin: int | None = None,
-        n_chains: int = 1,
-        warm_start: bool = False,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.noise = noise
-        self.noise_floor = noise_floor
-        self.fit_offset = fit_offset
-        self.n_sweeps = n_sweeps
-        self.birth_probability = birth_probability
-        self.birth_boost = birth_boost
-        self.init = init
-        self.alpha = alpha
-        self.alpha_prior = alpha_prior
-        self.strength_prior = strength_prior
-        self.noise_prior = noise_prior
-        self.burn_in = burn_in
-        self.thin = thin
-        self.n_chains = n_chains
-        self.warm_start = warm_start
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
-    def fit(self, X: ArrayLike, y: object = None, *, mask: Any = None) -> "InfiniteSparseFactorAnalysis":
+    def fit(self, X: ArrayLike, y: object = None, *, mask: Any = None) -> Self:
         """Infer the attributes of `X`, of shape (n_samples, n_features). `y` is ignored."""
-        settings, earlier = self._settings(), getattr(self, "_coder", None) if self.warm_start else None
-        self._burn_in, kept = kept_sweeps(settings.sweeps, self.burn_in, self.thin)
-        matrix, missing = rows_and_mask(self, X, mask, reset=earlier is None)
-        factors = fit_factors(
-            matrix,
-            settings,
-            seed_from(self.random_state),
-            Run(jobs=count_jobs(self.n_jobs)),
-            missing=missing if missing.any() else None,
-            kept=kept,
-            earlier=earlier,
-        )
-        self._traces, self.draws_ = factors.chain_traces, factors.draws
-        self._coder = factors.coder
-        self.components_ = factors.coder.loadings
-        self.n_components_ = self._n_features_out = len(self.components_)
-        self.shares_ = factors.coder.shares
-        self.offset_ = factors.coder.offset
+        settings, (matrix, missing) = FactorSettings.of(self.get_params()), self._rows(X, mask, fitting=True)
+        seed, run, skipped = seed_from(self.random_state), Run(jobs=count_jobs(self.n_jobs)), settings.n_skipped
+        gaps, earlier = missing if missing.any() else None, self._coder if self._is_warm() else None
+        factors = fit_factors(matrix, settings, seed, run, missing=gaps, keep_draws=True, earlier=earlier)
+        self._coder: Coder = factors.coder
+        self.components_, self.shares_, self.offset_ = self._coder.loadings, self._coder.shares, self._coder.offset
+        self.n_components_ = len(self.components_)
         self.noise_variance_ = float(factors.noise[0]) if self.noise == "isotropic" else factors.noise
-        self.trace_ = factors.trace
+        self.draws_, self.trace_ = factors.draws, factors.trace
+        self._traces, self._skipped = factors.chain_traces, skipped
         return self
-
-    def fit_transform(self, X: ArrayLike, y: object = None, *, mask: Any = None) -> np.ndarray:
-        return self.fit(X, mask=mask).transform(X, mask=mask)
 
     def transform(self, X: ArrayLike, *, mask: Any = None) -> np.ndarray:
         """Signed strengths, 0 where an attribute is more likely absent. A row's result depends on that row alone."""
@@ -173,10 +131,6 @@ class InfiniteSparseFactorAnalysis(ClassNamePrefixFeaturesOutMixin, TransformerM
         """A lower bound on the log-density of each row, with its strengths integrated out."""
         return self._encode(X, mask)[0].bound
 
-    def score(self, X: ArrayLike, y: object = None, *, mask: Any = None) -> float:
-        """The mean of `score_samples`. On held-out rows it compares settings; higher is better."""
-        return float(self.score_samples(X, mask=mask).mean())
-
     def sample(self, n_samples: int = 1, *, random_state: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """New rows from the fitted attributes, and their strengths."""
         check_is_fitted(self)
@@ -190,8 +144,8 @@ class InfiniteSparseFactorAnalysis(ClassNamePrefixFeaturesOutMixin, TransformerM
         self, n_samples: int = 1, *, n_features: int, noise_variance: float = 0.01, random_state: Any = None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows, strengths and loadings from the prior; it needs no fit. The noise is given, as its prior is vague."""
-        check_positive("noise_variance", noise_variance)
-        settings, rng = self._settings(), generator(seed_from(random_state), "sample")
+        checked("noise_variance", noise_variance)
+        settings, rng = FactorSettings.of(self.get_params()), generator(seed_from(random_state), "sample")
         alpha = settings.alpha or rng.standard_gamma(settings.alpha_prior[0]) / settings.alpha_prior[1]
         rows = np.arange(whole_number("n_samples", n_samples, 1))
         # Row n is the first to take Poisson(alpha / (n + 1)) attributes, each with a Beta(1, n + 1) share.
@@ -200,24 +154,10 @@ class InfiniteSparseFactorAnalysis(ClassNamePrefixFeaturesOutMixin, TransformerM
         precisions = rng.standard_gamma(settings.strength_prior[0], len(first)) / settings.strength_prior[1]
         strengths = (later | (rows[:, None] == first)) * rng.normal(0.0, precisions**-0.5, later.shape)
         loadings = rng.standard_normal((len(first), whole_number("n_features", n_features, 1)))
-        offset = settings.offset * rng.standard_normal(n_features)
+        offset = settings.fit_offset * rng.standard_normal(n_features)
         return rng.normal(strengths @ loadings + offset, noise_variance**0.5), strengths, loadings
 
-    def traces(self) -> Any:
-        """The trace of every chain, in the form that ArviZ reads."""
-        check_is_fitted(self)
-        return for_arviz(self._traces, self._burn_in)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
-
     def _encode(self, X: ArrayLike, mask: Any) -> tuple[Codes, np.dtype]:
-        check_is_fitted(self)
-        matrix, missing = rows_and_mask(self, X, mask)
+        matrix, missing = self._rows(X, mask)
         with serial_blas():
             return self._coder.encode_partial(matrix, missing, count_jobs(self.n_jobs)), matrix.dtype
-
-    def _settings(self) -> FactorSettings:
-        return FactorSettings().with_parameters({name: getattr(self, name) for name in PARAMETERS})

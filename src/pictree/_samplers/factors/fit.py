@@ -6,13 +6,13 @@ import numpy as np
 
 from pictree._core.run import Run
 from pictree._core.threads import serial_blas
+from pictree._samplers.chains import Chains
 from pictree._samplers.driver import Trace
 from pictree._samplers.factors.chain import FactorChain, FactorDraw
 from pictree._samplers.factors.coding import Coder
-from pictree._samplers.factors.fill import filled
 from pictree._samplers.factors.settings import FactorSettings
 from pictree._samplers.factors.state import State
-from pictree._samplers.parallel_chains import best_chain, chain_seeds, drive_chains, share_of
+from pictree._samplers.fill import filled
 from pictree._samplers.streams import generator
 
 FEWEST_ROWS = 3
@@ -34,12 +34,12 @@ def fit_factors(
     run: Run,
     *,
     missing: np.ndarray | None = None,
-    kept: range = range(0),
+    keep_draws: bool = False,
     earlier: Coder | None = None,
 ) -> Factors:
     """`matrix` is finite. Constant columns are set aside, and with nothing else to model there are no attributes.
 
-    The chains start from the attributes of an `earlier` fit if there is one, and keep the draws of the sweeps `kept`.
+    The chains start from the attributes of an `earlier` fit if there is one.
     """
     if missing is not None:
         with serial_blas():
@@ -55,17 +55,17 @@ def fit_factors(
         shapes = {"isotropic": noise.max(keepdims=True), "feature": noise, "sample": np.full(len(matrix), noise.max())}
         return Factors(coder, shapes[settings.noise], {})
 
-    chains = settings.chains
     first = _state_of(earlier, matrix, centre, varying, scale, settings) if earlier else None
-    gaps, jobs = None if missing is None else missing[:, varying], share_of(run, chains).jobs
-    each = [FactorChain(data, settings, own_seed, jobs, gaps, first, kept) for own_seed in chain_seeds(seed, chains)]
-    traces = drive_chains(each, settings.sweeps, run, "attributes", "Inferring attributes")
+    gaps = None if missing is None else missing[:, varying]
+    chains = Chains(
+        lambda _, seed, run: FactorChain(data, settings, seed, run.jobs, gaps, first, keep_draws), settings, seed, run
+    )
+    best, traces = chains.run("attributes", "Inferring attributes")
     traces["noise"] *= np.mean(scale**2)
     for name in ("log_likelihood", "log_joint"):
         traces[name] -= np.sum((len(data) - (0 if gaps is None else gaps.sum(axis=0))) * np.log(scale))
-    best, trace = best_chain(traces, settings.burn_in)
-    chain = each[best]
-    draws = [[_in_units(draw, centre, varying, scale) for draw in one.draws] for one in each]
+    chain, trace = chains.each[best], {name: values[best] for name, values in traces.items()}
+    draws = [[_in_units(draw, centre, varying, scale) for draw in one.draws] for one in chains.each]
     with serial_blas():
         coder = _tidied(chain.summary(), chain.data, run.jobs)
 
@@ -101,7 +101,7 @@ def _state_of(
     size = np.sqrt((loadings**2).mean(axis=1)) + 1e-300
     with serial_blas():
         state.add(coder.encode(matrix).strengths * size, loadings / size[:, None], 1 / (coder.variances * size**2))
-    state.offset = settings.offset * (coder.offset - centre)[varying] / scale
+    state.offset = settings.fit_offset * (coder.offset - centre)[varying] / scale
     state.keep(state.counts() > 0)
     return state
 

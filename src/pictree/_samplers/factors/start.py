@@ -22,7 +22,7 @@ ROUND_SWEEPS = 8
 
 
 def first_state(data: np.ndarray, settings: FactorSettings, rng: np.random.Generator, jobs: int) -> State:
-    if not settings.grow:
+    if settings.init == "empty":
         state = State.empty(len(data), data.shape[1], settings.noise)
         conditionals.draw_noise(state, data, settings, rng, jobs)
         return state

@@ -53,7 +53,8 @@ class State:
             self.labels = self.labels[wanted]
 
     def add(self, strengths: np.ndarray, loadings: np.ndarray, precisions: np.ndarray) -> None:
-        self.strengths = np.ascontiguousarray(np.concatenate([self.strengths, strengths], axis=1))
-        self.loadings = np.concatenate([self.loadings, loadings])
-        self.precisions = np.concatenate([self.precisions, precisions])
-        self.labels = np.concatenate([self.labels, np.full(len(loadings), -1)])
+        if len(loadings):
+            self.strengths = np.ascontiguousarray(np.concatenate([self.strengths, strengths], axis=1))
+            self.loadings = np.concatenate([self.loadings, loadings])
+            self.precisions = np.concatenate([self.precisions, precisions])
+            self.labels = np.concatenate([self.labels, np.full(len(loadings), -1)])

@@ -6,8 +6,8 @@ import numpy as np
 
 from pictree._core.threads import blocks, in_order
 from pictree._samplers.factors.state import State
-from pictree._samplers.jit import kernel
-from pictree._samplers.streams import normal, restart, uniform
+from pictree._samplers.jit import lean_kernel
+from pictree._samplers.streams import normal, uniform
 
 BLOCK_ROWS = 1024
 
@@ -24,7 +24,7 @@ def draw_shared(state: State, data: np.ndarray, rng: np.random.Generator, jobs: 
         return
     by_row, by_feature = state.noise_parts()
     order = rng.permutation(len(state.loadings))
-    step_key = int(rng.integers(2**63))
+    stream = rng.integers(2**64, size=1, dtype=np.uint64)
     weighted = state.loadings * by_feature
     gram, shift = weighted @ state.loadings.T, weighted @ state.offset
     counts, odds = state.counts(), prior_odds(len(data))
@@ -35,10 +35,10 @@ def draw_shared(state: State, data: np.ndarray, rng: np.random.Generator, jobs: 
 
     for part, residual in zip(parts, in_order(project, parts, min(jobs, len(parts))), strict=True):
         own = state.strengths[part], residual, by_row[part]
-        _draw_rows(*own, gram, state.precisions, counts, odds, order, step_key, part.start, np.empty(1, np.uint64))
+        _draw_rows(*own, gram, state.precisions, counts, odds, order, stream)
 
 
-@kernel
+@lean_kernel
 def _draw_rows(
     strengths: np.ndarray,  # (rows, K), redrawn
     residuals: np.ndarray,  # (rows, K): G Psi^-1 times each row's residual, kept up to date
@@ -48,20 +48,16 @@ def _draw_rows(
     counts: np.ndarray,  # (K,) over all rows, kept up to date
     odds: np.ndarray,  # (N,)
     order: np.ndarray,  # (K,)
-    step_key: int,
-    first_row: int,
-    stream: np.ndarray,  # made by the caller, since an allocation doubles the time to compile
+    stream: np.ndarray,
 ) -> None:
     for row in range(len(strengths)):
-        restart(stream, step_key, first_row + row)
-        residual = residuals[row]
         for k in order:
             old = strengths[row, k]
             others = counts[k] - (1 if old != 0.0 else 0)
             if others == 0:
                 continue
             variance = 1.0 / (by_row[row] * gram[k, k] + precisions[k])
-            pull = by_row[row] * (residual[k] + old * gram[k, k])
+            pull = by_row[row] * (residuals[row, k] + old * gram[k, k])
             chance = odds[others] * math.sqrt(precisions[k] * variance) * math.exp(0.5 * pull * pull * variance)
             new = 0.0
             counts[k] = others
@@ -70,6 +66,5 @@ def _draw_rows(
                 counts[k] += 1
             if new != old:
                 strengths[row, k] = new
-                overlap = gram[k]
-                for j in range(len(residual)):
-                    residual[j] -= (new - old) * overlap[j]
+                for j in range(len(gram)):
+                    residuals[row, j] -= (new - old) * gram[k, j]

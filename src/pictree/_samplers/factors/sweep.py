@@ -46,7 +46,7 @@ def log_prior(state: State, settings: FactorSettings) -> float:
     buffet += np.sum(gammaln(rows - counts + 1) + gammaln(counts) - gammaln(rows + 1))
     energy = np.einsum("nk,nk->k", state.strengths, state.strengths)
     normals = np.sum(counts * np.log(state.precisions / (2 * np.pi)) - state.precisions * energy)
-    normals -= np.sum(state.loadings**2 + np.log(2 * np.pi)) + settings.offset * np.sum(state.offset**2)
+    normals -= np.sum(state.loadings**2 + np.log(2 * np.pi)) + settings.fit_offset * np.sum(state.offset**2)
     gammas = log_gamma(state.precisions, settings.strength_prior) + log_gamma(state.noise, settings.noise_prior)
     return float(
         buffet + 0.5 * normals + gammas + (0 if settings.alpha else log_gamma(state.alpha, settings.alpha_prior))

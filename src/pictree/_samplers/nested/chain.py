@@ -6,22 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from pictree._core.errors import PictreeError
 from pictree._core.patches import Patches
+from pictree._core.run import Run
 from pictree._records.shape import Shape
+from pictree._samplers.dictionary.codes import uses
 from pictree._samplers.dictionary.sampler import PatchSampler
-from pictree._samplers.dictionary.scales import move_scales
-from pictree._samplers.dictionary.usage_prior import beta_parameters
+from pictree._samplers.driver import named, unnamed
 from pictree._samplers.nested import start
 from pictree._samplers.nested.block import TreeBlock
 from pictree._samplers.nested.draw import Draw, draw_variables
 from pictree._samplers.nested.settings import PublishedSettings
-from pictree._samplers.nested.summary import groups_of, occupied
+from pictree._samplers.nested.summary import groups_of
 from pictree._samplers.nested.table import lay_out
 from pictree._samplers.streams import generator
 
 NEIGHBOUR_ETA = 0.05  # the Dirichlet weight of each neighbour word
-_DICTIONARY = "dictionary."
 
 # Annealing takes the first part of burn-in. In its own first part the paths stay, while the patches find their levels.
 _ANNEALING, _SETTLING = 0.8, 0.2
@@ -42,16 +41,10 @@ class Problem:
     first_tree: Shape | None = None  # replaces the usual start
     first_atoms: np.ndarray | None = None  # replace the dictionary's warm-up
 
-    def __post_init__(self) -> None:
-        pictures, nodes = len(self.patches.offsets) - 1, self.first_tree and np.asarray(self.first_tree[1])
-        for name, values in {"descriptors": self.descriptors, "words": self.words, "starting nodes": nodes}.items():
-            if values is not None and values.shape[0] != pictures:
-                raise PictreeError(f"There are {name} for {values.shape[0]} pictures but patches for {pictures}.")
-
-    def vocabularies(self, settings: PublishedSettings) -> list[tuple[sparse.csr_array, float]]:
+    def vocabularies(self, n_neighbours: int, eta: float) -> list[tuple[sparse.csr_array, float]]:
         """The counts of each vocabulary, and the Dirichlet weight of one of its words."""
-        found = [] if self.words is None else [(self.words, settings.eta)]
-        if self.neighbours is not None and (nearest := self.neighbours[:, : settings.n_neighbours]).size:
+        found = [] if self.words is None else [(self.words, eta)]
+        if self.neighbours is not None and (nearest := self.neighbours[:, :n_neighbours]).size:
             count, each = nearest.shape
             entries = np.ones(nearest.size, np.int32), nearest.ravel(), np.arange(count + 1) * each
             found.append((sparse.csr_array(entries, (count, count)), NEIGHBOUR_ETA))
@@ -59,30 +52,27 @@ class Problem:
 
 
 class PublishedChain:
-    """A `driver.Chain`, to be run for `settings.sweeps` sweeps. It starts `sampler` itself.
+    """A `driver.Chain`, which goes on from an `earlier` state if there is one.
 
     It always keeps the groups of its draws. With `keep_draws` it keeps every variable of them as well, but the codes
-    of the last alone. With an `earlier` state it goes on from there.
+    of the last alone.
     """
 
     def __init__(
         self,
-        sampler: PatchSampler,
         problem: Problem,
         settings: PublishedSettings,
+        seed: int,
+        run: Run,
         keep_draws: bool = False,
         earlier: Mapping[str, np.ndarray] | None = None,
     ) -> None:
-        self.sampler, self.problem, self.settings = sampler, problem, settings
-        self.keep_draws, self.earlier = keep_draws, earlier
-        usage_prior, jobs = beta_parameters(sampler.settings), sampler.run.jobs
-        self.tree = TreeBlock(sampler.patches.offsets, sampler.settings.n_atoms, usage_prior, settings, jobs)
-        self.tree.observe_words(problem.vocabularies(settings))
+        self.problem, self.settings, self.keep_draws, self.earlier = problem, settings, keep_draws, earlier
+        self.sampler = PatchSampler(problem.patches, settings, seed, run)
+        self.tree = TreeBlock(problem.patches.offsets, settings, run.jobs)
+        self.tree.observe_words(problem.vocabularies(settings.n_neighbours, settings.eta))
         self.groups: list[Shape] = []
         self.draws: list[Draw] = []
-        self._kept = settings.kept
-        self._sweeps_before = 0 if earlier is None else int(earlier["sweeps_done"])
-        self._sweeps_done = self._sweeps_before
 
     def start(self) -> None:
         if self.earlier is not None:
@@ -91,15 +81,14 @@ class PublishedChain:
             return
         tree, rng = self.tree, generator(self.sampler.seed, "published start")
         self.sampler.start(self.problem.first_atoms)
-        parent, node = self.problem.first_tree or self._usual_start(rng)
-        tree.places = start.first_places(np.asarray(parent), np.asarray(node), self.settings.deepest)
+        tree.places = start.first_places(self.problem.first_tree or self._usual_start(rng), self.settings.deepest)
         tree.levels = start.first_levels(tree.places, tree.offsets, rng)
 
     def step(self, sweep: int) -> dict[str, float]:
-        tree, sampler, number = self.tree, self.sampler, self._sweeps_before + sweep
-        rng, progress = generator(sampler.seed, "published", number), self._annealing(sweep)
+        tree, sampler = self.tree, self.sampler
+        rng, progress = generator(sampler.seed, "published", sampler.sweeps_done), self._annealing(sweep)
         tree.settings = self._annealed(progress)
-        tree.observe_codes(sampler.codes())
+        tree.observe_codes(sampler.codes)
         for _ in range(_FIRST_PASSES if progress == 0.0 else 1):
             tree.move_levels(rng)
         node_moves = moved = 0
@@ -108,22 +97,19 @@ class PublishedChain:
         else:
             if progress >= _SETTLING:
                 node_moves, moved = tree.move_collapsed(rng)
-            move_scales(sampler, rng)
-            table, paths, _ = tree.draw_tree(rng)
+            sampler.move_scales(rng)
+            table, paths = tree.draw_tree(rng)
 
         homes = paths[np.repeat(np.arange(len(paths)), np.diff(tree.offsets)), tree.levels]
         logits = table.rows[:, : tree.atoms]
-        info = sampler.sweep(number, logits if progress >= 1.0 else _open_to_all_atoms(logits, sampler.codes()), homes)
-        self._sweeps_done, tree.settings = number + 1, self.settings
-        tree.observe_codes(sampler.codes())
-        if sweep in self._kept:
-            self._record(sweep == self._kept[-1])
-        return {
-            "log_likelihood": info.log_likelihood,
-            "log_joint": info.log_likelihood + info.log_prior + tree.log_joint(),
+        row = sampler.sweep(logits if progress >= 1.0 else _open_to_all_atoms(logits, sampler.codes), homes)
+        tree.settings = self.settings
+        tree.observe_codes(sampler.codes)
+        if sweep in self.settings.kept:
+            self._record(sweep == self.settings.n_sweeps - 1)
+        return row | {
+            "log_joint": row["log_joint"] + tree.log_joint(),
             "nodes": len(np.unique(paths[paths >= 0])),
-            "atoms": info.atoms_in_use,
-            "noise": info.noise,
             "depth": paths.shape[1] - 1,
             "alpha": tree.alpha,
             "gamma": tree.gamma,
@@ -133,24 +119,23 @@ class PublishedChain:
 
     def current_groups(self) -> tuple[Shape, np.ndarray]:
         """See `groups_of`."""
-        nodes, paths = lay_out(self.tree.places, keep_places=False)
-        return groups_of(occupied(nodes["parent"], paths)[0], self.tree.offsets, self.tree.levels)
+        parent, paths = lay_out(self.tree.places)
+        return groups_of(Shape(parent, paths.max(axis=1)), self.tree.offsets, self.tree.levels)
 
     def state(self) -> dict[str, np.ndarray]:
         tree = self.tree
         return {
-            **{_DICTIONARY + name: values for name, values in self.sampler.state().items()},
+            **named("dictionary", self.sampler.state()),
             "places": tree.places.copy(),
             "levels": tree.levels.copy(),
             "concentrations": np.array([tree.alpha, tree.gamma]),
-            "sweeps_done": np.array(self._sweeps_done),
             "draw_parents": np.concatenate([np.zeros(0, np.int64), *(parent for parent, _ in self.groups)]),
             "draw_nodes": np.array([node for _, node in self.groups], np.int64),
         }
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         tree = self.tree
-        self.sampler.restore({k.removeprefix(_DICTIONARY): v for k, v in state.items() if k.startswith(_DICTIONARY)})
+        self.sampler.restore(unnamed("dictionary", state))
         tree.places, tree.levels = np.array(state["places"], np.int64, order="C"), np.array(state["levels"], np.uint8)
         alpha, gamma = state["concentrations"].tolist()
         tree.alpha, tree.gamma = self.settings.alpha or alpha, self.settings.gamma or gamma
@@ -161,7 +146,7 @@ class PublishedChain:
         """Nested k-means for the printed moves, which cannot grow a tree, and a few broad groups for the others."""
         settings, patches, descriptors = self.settings, self.problem.patches, self.problem.descriptors
         if settings.moves == "mixing" and settings.start_depth is None and settings.start_branching is None:
-            vectors = start.likeness_vectors(self.sampler.codes(), patches.offsets, descriptors, self.sampler.run.jobs)
+            vectors = start.likeness_vectors(self.sampler.codes, patches.offsets, descriptors, self.sampler.run.jobs)
             return start.broad_groups(vectors, int(patches.offsets[-1]), rng)
         if descriptors is None:
             descriptors = np.stack([patches.read(row, row + 1).mean(axis=0) for row in range(len(self.tree.places))])
@@ -171,7 +156,7 @@ class PublishedChain:
 
     def _annealing(self, sweep: int) -> float:
         """How far the annealing has come. From 1 on, the chain's target is the posterior."""
-        length = int(_ANNEALING * self.settings.warm_up)
+        length = int(_ANNEALING * self.settings.n_skipped)
         wanted = self.settings.anneal and self.settings.moves == "mixing" and self.earlier is None
         return sweep / length if wanted and sweep < length else 1.0
 
@@ -185,7 +170,7 @@ class PublishedChain:
     def _record(self, last: bool) -> None:
         self.groups.append(self.current_groups()[0])
         if self.keep_draws:
-            rng, words = generator(self.sampler.seed, "published draw", self._sweeps_done), self.problem.words
+            rng, words = generator(self.sampler.seed, "published draw", self.sampler.sweeps_done), self.problem.words
             self.draws.append(
                 draw_variables(self.tree, self.sampler, 0 if words is None else words.shape[1], last, rng)
             )
@@ -193,5 +178,5 @@ class PublishedChain:
 
 def _open_to_all_atoms(logits: np.ndarray, codes: sparse.csr_array) -> np.ndarray:
     """A node's chance of an atom that it has not used is all but 0, so it would keep those of its start for ever."""
-    usage = (np.bincount(codes.indices, minlength=codes.shape[1]) + 1) / codes.shape[0]
+    usage = (uses(codes) + 1) / codes.shape[0]
     return np.maximum(logits, np.log(_OPENNESS * usage))

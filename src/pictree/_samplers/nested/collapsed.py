@@ -9,9 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pictree._samplers.jit import kernel
-from pictree._samplers.nested.evidence import Observed
-from pictree._samplers.nested.table import Prior, int64
+from pictree._samplers.jit import int64, kernel
 
 TOTALS = np.dtype(
     [
@@ -24,6 +22,26 @@ TOTALS = np.dtype(
     ],
     align=True,
 )
+
+
+class Observed(NamedTuple):
+    """What the tree is conditioned on."""
+
+    offsets: np.ndarray  # (pictures + 1,) int64 into patches
+    power: np.ndarray  # (pictures,) float64: on the likelihood of each patch
+    code_starts: np.ndarray  # (patches + 1,) int64 into code_atoms
+    code_atoms: np.ndarray  # int32
+    word_starts: np.ndarray  # (pictures + 1,) int64 into the next two
+    word_columns: np.ndarray  # int32
+    word_counts: np.ndarray  # float64
+
+
+class Prior(NamedTuple):
+    """A node has a column for each atom, one for its patches, and one for each word."""
+
+    counts: np.ndarray  # (columns,) float64: Beta's first parameter for each atom, its second, Dirichlet's for words
+    bounds: np.ndarray  # (vocabularies + 1,) int64: the columns of each vocabulary; the first is atoms + 1
+    gamma: float
 
 
 class Target(NamedTuple):
@@ -51,7 +69,7 @@ class Change(NamedTuple):
 
 
 @kernel
-def _log_marginal(seen: np.ndarray, prior: Prior) -> float:
+def log_marginal(seen: np.ndarray, prior: Prior) -> float:
     """Beta-Bernoulli for each atom, and Dirichlet-multinomial for each vocabulary."""
     atoms = prior.bounds[0] - 1
     a, b, patches = prior.counts[0], prior.counts[atoms], seen[atoms]
@@ -129,7 +147,7 @@ def relocate(target: Target, counts: Counts, change: Change) -> float:
         gain += _count_picture(target, counts, picture, int64(1), at_level)
     for node in range(len(nodes)):
         if nodes[node]["stale"]:
-            fit = _log_marginal(seen[node], target.prior)
+            fit = log_marginal(seen[node], target.prior)
             gain += fit - nodes[node]["fit"]
             nodes[node]["fit"], nodes[node]["stale"] = fit, False
     return gain

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pictree._samplers.jit import kernel
-from pictree._samplers.nested.evidence import Observed
+from pictree._samplers.nested.collapsed import Observed
 
 _EM_STEPS = 6
 _SHARPNESS = (0.0, 0.3, 1.0, 1.0)  # blunt proposals let nodes merge that no sharp one would have divided as they are

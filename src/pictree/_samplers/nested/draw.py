@@ -9,6 +9,7 @@ from scipy.special import expit
 from pictree._records.shape import Shape
 from pictree._samplers.dictionary.sampler import PatchSampler
 from pictree._samplers.nested.block import TreeBlock
+from pictree._samplers.nested.levels import draw_mixes
 from pictree._samplers.nested.summary import occupied
 
 
@@ -42,11 +43,11 @@ class Draw:
 def draw_variables(tree: TreeBlock, sampler: PatchSampler, words: int, codes: bool, rng: np.random.Generator) -> Draw:
     """Complete the chain's state from the conditionals of what it leaves out. The chain is not changed."""
     gamma = tree.gamma
-    table, paths, _ = tree.draw_tree(rng)
+    table, paths = tree.draw_tree(rng)
     tree.gamma = gamma
     shape, kept = occupied(table.nodes["parent"], paths)
     rows, nodes = table.rows[kept], table.nodes[kept]
-    taken, left = np.moveaxis(tree.draw_mixes(rng)[0], 2, 0)
+    taken, left = draw_mixes(tree.offsets, tree.levels, tree.alpha, tree.settings.deepest, rng)
     before = np.pad(np.cumsum(left[:, :-1], axis=1), ((0, 0), (1, 0)))
     return Draw(
         *shape,
@@ -56,7 +57,7 @@ def draw_variables(tree: TreeBlock, sampler: PatchSampler, words: int, codes: bo
         psi=np.exp(rows[:, tree.atoms + 1 :][:, :words]),
         theta=np.where(paths >= 0, np.exp(taken + before), 0.0),
         levels=tree.levels.copy(),
-        codes=sampler.codes() if codes else None,
+        codes=sampler.codes_in_units() if codes else None,
         atoms=sampler.atoms.copy(),
         noise_variance=sampler.noise,
         weight_variance=sampler.weight_variance,

@@ -1,13 +1,13 @@
 """Nested dictionary learning on plain arrays."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.special import logsumexp, softmax
-from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
@@ -20,21 +20,20 @@ from pictree._core.threads import in_order, serial_blas
 from pictree._records.draws import Draws
 from pictree._records.shape import Shape
 from pictree._samplers.dictionary.encode import encode
+from pictree._samplers.estimator import SampledEstimator, fingerprint
 from pictree._samplers.nested import inputs
-from pictree._samplers.nested.fit import Problem, fit_nested
+from pictree._samplers.nested.chain import Problem
+from pictree._samplers.nested.fit import fit_nested
 from pictree._samplers.nested.inputs import Words
 from pictree._samplers.nested.predictive import Predictive
 from pictree._samplers.nested.settings import PublishedSettings
 from pictree._samplers.nested.simulation import Simulation, root_from_prior
-from pictree._samplers.posterior_data import fingerprint
-from pictree._samplers.posterior_export import for_arviz
-from pictree._samplers.posterior_settings import check_positive
+from pictree._samplers.settings import checked
 from pictree._samplers.streams import generator, seed_from
 
-_USUAL = PublishedSettings()
 
-
-class NestedDictionaryLearning(BaseEstimator):
+@dataclass(eq=False, repr=False)
+class NestedDictionaryLearning(SampledEstimator):
     """The tree of Li, Zhang, Zhou and Carin (2012), sampled from its exact posterior.
 
     An image is a path down a tree of unbounded width and depth. Each of its patches belongs to one node of the path,
@@ -97,59 +96,23 @@ class NestedDictionaryLearning(BaseEstimator):
         of path for each image (`moved`), and the accepted `node_moves`.
     """
 
-    components_: np.ndarray
-    parents_: np.ndarray
-    _identity: tuple[Any, ...]  # what the chains' states are of
-    _states: list[dict[str, np.ndarray]]
+    n_components: int = PublishedSettings.n_components
+    _: KW_ONLY
+    max_depth: int | None = None
+    alpha: float | None = None
+    gamma: float | None = None
+    alpha_prior: tuple[float, float] = PublishedSettings.alpha_prior
+    gamma_prior: tuple[float, float] = PublishedSettings.gamma_prior
+    noise_prior: tuple[float, float] = PublishedSettings.noise_prior
+    weight_prior: tuple[float, float] = PublishedSettings.weight_prior
+    a0: float = PublishedSettings.a0
+    b0: float = PublishedSettings.b0
+    eta: float = PublishedSettings.eta
+    noise_floor: float = PublishedSettings.noise_floor
+    moves: str = PublishedSettings.moves
+    n_sweeps: int | None = None
 
-    def __init__(
-        self,
-        n_components: int = _USUAL.n_components,
-        *,
-        max_depth: int | None = None,
-        alpha: float | None = None,
-        gamma: float | None = None,
-        alpha_prior: tuple[float, float] = _USUAL.alpha_prior,
-        gamma_prior: tuple[float, float] = _USUAL.gamma_prior,
-        noise_prior: tuple[float, float] = _USUAL.noise_prior,
-        weight_prior: tuple[float, float] = _USUAL.weight_prior,
-        a0: float = _USUAL.a0,
-        b0: float = _USUAL.b0,
-        eta: float = _USUAL.eta,
-        noise_floor: float = _USUAL.noise_floor,
-        moves: str = _USUAL.moves,
-        n_sweeps: int | None = None,
-        burn_in: int | None = None,
-        thin: int | None = None,
-        n_chains: int = 1,
-        warm_start: bool = False,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.max_depth = max_depth
-        self.alpha = alpha
-        self.gamma = gamma
-        self.alpha_prior = alpha_prior
-        self.gamma_prior = gamma_prior
-        self.noise_prior = noise_prior
-        self.weight_prior = weight_prior
-        self.a0 = a0
-        self.b0 = b0
-        self.eta = eta
-        self.noise_floor = noise_floor
-        self.moves = moves
-        self.n_sweeps = n_sweeps
-        self.burn_in = burn_in
-        self.thin = thin
-        self.n_chains = n_chains
-        self.warm_start = warm_start
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
-    def fit(
-        self, patches: Sequence[Any], y: Any = None, *, words: Words = None, descriptors: Any = None
-    ) -> "NestedDictionaryLearning":
+    def fit(self, patches: Sequence[Any], y: Any = None, *, words: Words = None, descriptors: Any = None) -> Self:
         """Fit to one (n_patches, n_features) array an image and, if given, one list of `words` an image.
 
         `y` is ignored. `descriptors` only start the chain: they have a row an image.
@@ -159,30 +122,29 @@ class NestedDictionaryLearning(BaseEstimator):
         stacked, listed = ArrayPatches.of(images), inputs.check_words(words, len(images))
         vocabulary = sorted(set().union(*listed))
         counts = inputs.count_words(listed, vocabulary)
+        settings = settings.with_sweeps(self.n_sweeps, len(stacked.values))
         layout = fingerprint(stacked.offsets), self.n_components, self.n_chains, self.max_depth, self.moves
         identity = fingerprint(stacked.values), *layout
 
-        earlier, first_tree, first_atoms = [], None, None
-        if self.warm_start and hasattr(self, "draws_"):
-            if identity == self._identity:
-                earlier = self._states
-            else:
-                first_tree = Shape(self.parents_, self.predict_proba(images).argmax(axis=1))
-                first_atoms = self.components_
-        rows = inputs.check_descriptors(descriptors)
+        earlier, first_tree, first_atoms = self._earlier(identity), None, None
+        if self._is_warm() and not earlier[0]:
+            first_tree, first_atoms = Shape(self.parents_, self.predict_proba(images).argmax(axis=1)), self.components_
+        rows = inputs.check_descriptors(descriptors, len(images))
         problem = Problem(stacked, rows, words=counts, first_tree=first_tree, first_atoms=first_atoms)
         run = Run(jobs=count_jobs(self.n_jobs))
         fit = fit_nested(problem, settings, seed_from(self.random_state), run, keep_draws=True, earlier=earlier)
 
-        self.parents_, self.labels_ = fit.shape
-        self.paths_, self.probabilities_ = [fit.shape.path(node) for node in self.labels_], fit.probability
-        self.components_, self.usage_, self.levels_ = fit.atoms, fit.usage, np.split(fit.levels, stacked.offsets[1:-1])
+        self.parents_: np.ndarray = fit.shape.parent
+        self.labels_, self.probabilities_ = fit.shape.leaf, fit.probability
+        self.paths_ = [fit.shape.path(node) for node in self.labels_]
+        self.components_: np.ndarray = fit.best.sampler.atoms
+        self.usage_, self.levels_ = fit.usage, np.split(fit.levels, stacked.offsets[1:-1])
         self.draws_, self.trace_ = [chain.draws for chain in fit.chains], fit.trace
         self.n_features_in_, self.vocabulary_ = stacked.dim, vocabulary
         self._identity, self._states = identity, [chain.state() for chain in fit.chains]
-        self._fitted_settings, self._traces, self._burn_in = settings, fit.chain_traces or fit.trace, fit.burn_in
+        self._fitted_settings, self._traces, self._skipped = settings, fit.chain_traces, settings.n_skipped
         self._groups = Draws.of([chain.groups for chain in fit.chains], np.arange(len(images)))
-        last = self.draws_[fit.best][-1]
+        last = fit.best.draws[-1]
         self._predictive = Predictive.of(last, stacked.offsets, counts, settings.usage_prior, settings.eta)
         ends = np.unique(last.labels, return_inverse=True)[1]
         shared = sparse.csr_array((np.ones(len(ends)), (ends, self.labels_)), (ends.max() + 1, len(self.parents_)))
@@ -233,11 +195,6 @@ class NestedDictionaryLearning(BaseEstimator):
         check_is_fitted(self)
         return self._groups.co_clustering(depth)
 
-    def traces(self) -> Any:
-        """The trace of every chain, in the form that ArviZ reads."""
-        check_is_fitted(self)
-        return for_arviz(self._traces, self._burn_in)
-
     def sample(self, n_images: int = 1, n_patches: int = 50, n_words: int = 0, *, random_state: Any = None) -> Bunch:
         """New images from one kept draw, chosen at random: patches, words, paths, levels, codes and components."""
         check_is_fitted(self)
@@ -258,17 +215,14 @@ class NestedDictionaryLearning(BaseEstimator):
         random_state: Any = None,
     ) -> Bunch:
         """As `sample`, from the prior; it needs no fit. The two variances are given, as their priors are vague."""
-        check_positive("noise_variance", noise_variance)
-        check_positive("weight_variance", weight_variance)
+        variances = checked("noise_variance", noise_variance), checked("weight_variance", weight_variance)
         settings, rng = self._settings(), generator(seed_from(random_state), "sample")
         sizes = whole_number("n_features", n_features, 1), len(vocabulary)
-        root = root_from_prior(settings, *sizes, (noise_variance, weight_variance), rng)
+        root = root_from_prior(settings, *sizes, variances, rng)
         return Simulation(root, settings, rng).images(n_images, n_patches, n_words, vocabulary)
 
     def _settings(self) -> PublishedSettings:
-        others = "n_sweeps", "warm_start", "random_state", "n_jobs"
-        same = {name: value for name, value in self.get_params().items() if name not in others}
-        return PublishedSettings(**same, sweeps=self.n_sweeps)
+        return PublishedSettings.of({name: value for name, value in self.get_params().items() if name != "n_sweeps"})
 
     def _log_joints(self, patches: Sequence[Any], words: Words) -> np.ndarray:
         """(images, the nodes where the last draw's images end)."""

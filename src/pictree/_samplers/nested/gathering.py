@@ -18,10 +18,10 @@ def gathered(fit: PublishedFit, is_cut: np.ndarray, kinds: np.ndarray) -> tuple[
 
     Returns the fit with those nodes, and the cut in which they stand for their children.
     """
-    chain = fit.chains[fit.best]
+    chain = fit.best
     shape, is_cut, rows = gather_siblings(fit.shape, is_cut, kinds, chain.settings.deepest)
     homes = rows[homes_of(fit.shape, chain.tree.offsets, fit.levels)]
-    on, patches = count_usage(homes, len(shape.parent), fit.codes)
+    on, patches = count_usage(homes, len(shape.parent), chain.sampler.codes)
     is_new = ~np.isin(np.arange(len(patches)), rows)  # these are described by the patches below them
     on[is_new], patches[is_new] = shape.totals(on)[is_new], shape.totals(patches)[is_new]
     usage = mean_usage(on, patches, chain.settings.usage_prior)

@@ -41,8 +41,11 @@ def check_images(patches: Sequence[Any], features: int | None = None) -> list[np
     return arrays
 
 
-def check_descriptors(descriptors: Any) -> np.ndarray | None:
-    return None if descriptors is None else _numbers(descriptors, "The descriptors")
+def check_descriptors(descriptors: Any, images: int) -> np.ndarray | None:
+    rows = None if descriptors is None else _numbers(descriptors, "The descriptors")
+    if rows is not None and len(rows) != images:
+        raise PictreeError(f"There are descriptors for {len(rows)} images but patches for {images}.")
+    return rows
 
 
 def check_words(words: Words, images: int) -> list[list[str]]:

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from pictree._samplers.jit import kernel
-from pictree._samplers.nested.beta import log_beta
-from pictree._samplers.nested.evidence import Observed
-from pictree._samplers.nested.table import Prior, Table, address_of, draw_row, int64, may_exceed, pick_child
+from pictree._samplers.distributions import log_beta
+from pictree._samplers.jit import int64, kernel
+from pictree._samplers.nested.collapsed import Observed, Prior, Target
+from pictree._samplers.nested.table import Table, address_of, draw_row, may_exceed, pick_child, prior_stick
 from pictree._samplers.streams import open_stream, uniform
 
 STEP = np.dtype(
@@ -29,32 +29,21 @@ STEP = np.dtype(
 )
 
 
-@kernel
 def draw_mixes(
-    offsets: np.ndarray, levels: np.ndarray, alpha: float, deepest: int, key: int, sticks: np.ndarray
-) -> tuple[int, float]:
-    """Draw each picture's level sticks down to its last patch, as `log_beta` pairs in `sticks`, (pictures, levels, 2).
+    offsets: np.ndarray, levels: np.ndarray, alpha: float, deepest: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each picture's level sticks down to its last patch, as the logs of what they take and leave: (pictures, levels).
 
-    Returns what alpha's conditional needs: the number of sticks drawn, and the sum of the logs of what each left.
+    Where there is no stick to draw, it takes everything.
     """
-    drawn, log_left = 0, 0.0
-    counts = np.zeros(sticks.shape[1], np.int64)
-    for picture in range(len(sticks)):
-        stream = open_stream(key, picture)
-        for patch in range(offsets[picture], offsets[picture + 1]):
-            counts[levels[patch]] += 1
-        level, below = 0, offsets[picture + 1] - offsets[picture]
-        while below > 0:
-            below -= counts[level]
-            taken, left = 0.0, -math.inf
-            if level < deepest:
-                taken, left = log_beta(stream, 1.0 + counts[level], alpha + below)
-                drawn += 1
-                log_left += left
-            sticks[picture, level, 0], sticks[picture, level, 1] = taken, left
-            counts[level] = 0
-            level += 1
-    return drawn, log_left
+    width, sizes = int(levels.max()) + 1, np.diff(offsets)
+    cells = np.repeat(np.arange(len(sizes)) * width, sizes) + levels
+    here = np.bincount(cells, minlength=len(sizes) * width).reshape(-1, width)
+    below = sizes[:, None] - here.cumsum(axis=1)
+    drawn = (here + below > 0) & (np.arange(width) < deepest)
+    taken, left = np.zeros(here.shape), np.full(here.shape, -np.inf)
+    taken[drawn], left[drawn] = log_beta(1.0 + here[drawn], alpha + below[drawn], rng)
+    return taken, left
 
 
 @kernel
@@ -71,8 +60,9 @@ def _extend(steps: np.ndarray, level: int, nodes: np.ndarray, alpha: float, gamm
     above = steps[level - 1]
     first = nodes[above["node"]]["first"] if above["node"] >= 0 else -1
     node, place = pick_child(nodes, first, int64(0), above["address"], gamma, stream)
-    taken, left = log_beta(stream, 1.0, alpha) if level < len(steps) - 1 else (0.0, -math.inf)
-    _set_step(steps, level, node, place, address_of(above["address"], place), taken, left)
+    taken, left = prior_stick(stream, alpha) if level < len(steps) - 1 else (0.0, -math.inf)
+    address = nodes[node]["address"] if node >= 0 else address_of(above["address"], place)
+    _set_step(steps, level, node, place, address, taken, left)
 
 
 @kernel
@@ -122,19 +112,17 @@ def _proposal(steps: np.ndarray, last: int, cumulative: np.ndarray) -> tuple[flo
 
 @kernel
 def move_levels(
-    observed: Observed,
+    target: Target,
     table: Table,
-    prior: Prior,
     paths: np.ndarray,
-    sticks: np.ndarray,
-    alpha: float,
+    sticks: tuple[np.ndarray, np.ndarray],
     key: int,
     first: int,
     levels: np.ndarray,
     places: np.ndarray,
 ) -> None:
     """Move the patches of the pictures from `first` on. Their new paths go to `places`, (pictures, cap + 1) of -1."""
-    nodes, width = table.nodes, places.shape[1]
+    (observed, prior, alpha, _), nodes, width = target, table.nodes, places.shape[1]
     steps, cumulative = np.empty(width, STEP), np.empty(width)
     usage = np.empty((width, prior.bounds[0]), np.float32)
     code_starts, code_atoms, zero = observed.code_starts, observed.code_atoms, int64(0)
@@ -144,7 +132,7 @@ def move_levels(
         for level in range(paths.shape[1]):
             node = paths[picture, level]
             if node >= 0:
-                taken, left = sticks[picture, level, 0], sticks[picture, level, 1]
+                taken, left = sticks[0][picture, level], sticks[1][picture, level]
                 _set_step(steps, level, node, nodes[node]["place"], nodes[node]["address"], taken, left)
                 _load(steps, level, observed, picture, table, prior, usage)
                 last = level

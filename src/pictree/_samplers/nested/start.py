@@ -5,7 +5,6 @@ import warnings
 import numpy as np
 from scipy import sparse
 
-from pictree._core.errors import PictreeError
 from pictree._core.libraries import library
 from pictree._core.neighbours import nearest
 from pictree._core.space import Space, unit_rows
@@ -80,14 +79,9 @@ def nested_k_means(
     return Shape(np.array(parent), node)
 
 
-def first_places(parent: np.ndarray, node: np.ndarray, deepest: int) -> np.ndarray:
+def first_places(shape: Shape, deepest: int) -> np.ndarray:
     """A tree as `lay_out` takes it, cut at `deepest`. Larger children come first in the stick order."""
-    later = np.arange(1, len(parent))
-    if not len(parent) or parent[0] != -1 or not ((parent[1:] >= 0) & (parent[1:] < later)).all():
-        raise PictreeError("In a starting tree, node 0 must be the root and each parent must come before its children.")
-    if node.min() < 0 or node.max() >= len(parent):
-        raise PictreeError("The starting tree puts a picture in a node that it does not have.")
-    paths = Shape(parent, node).paths()[node, : deepest + 1]
+    parent, paths = shape.parent, shape.paths()[shape.leaf, : deepest + 1]
     paths = paths[:, paths.max(axis=0) >= 0]
     sizes = np.bincount(paths[paths >= 0], minlength=len(parent))
     order = np.lexsort((-sizes, parent))
