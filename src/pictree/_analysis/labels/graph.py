@@ -8,20 +8,23 @@ from scipy import sparse
 
 from pictree._core.neighbours import nearest
 from pictree._core.space import Space, unit_rows
+from pictree._core.threads import blocks
 from pictree._records.tree import Tree
 
 _NEIGHBOURS = 12
+_COLUMNS = 64  # smoothed together
 
 
 @dataclass(frozen=True)
 class Graph:
     vectors: np.ndarray  # (pictures, dimensions) float32
     neighbours: np.ndarray  # (pictures, some) int32: nearest first, or -1
+    nodes: np.ndarray | None = None  # where each ends in the tree
     newcomers: int = 0  # the last pictures, which follow their neighbours but have no say in anything
 
     @classmethod
     def of(cls, tree: Tree) -> "Graph":
-        return cls(tree.geometry.vectors.astype(np.float32), tree.neighbours)
+        return cls(tree.geometry.vectors.astype(np.float32), tree.neighbours, tree.pictures.node)
 
     @classmethod
     def learn(cls, descriptors: np.ndarray, jobs: int) -> "Graph":
@@ -32,7 +35,7 @@ class Graph:
     def with_newcomers(self, vectors: np.ndarray, neighbours: np.ndarray) -> "Graph":
         padded = np.full((len(vectors), self.neighbours.shape[1]), -1, np.int32)
         padded[:, : neighbours.shape[1]] = neighbours[:, : padded.shape[1]]
-        return Graph(np.concatenate([self.vectors, vectors]), np.concatenate([self.neighbours, padded]), len(vectors))
+        return Graph(np.vstack([self.vectors, vectors]), np.vstack([self.neighbours, padded]), self.nodes, len(vectors))
 
     @property
     def members(self) -> int:
@@ -51,9 +54,22 @@ class Graph:
 
     def smooth(self, values: np.ndarray, steps: int) -> np.ndarray:
         """Each picture's row, moved half way to the mean of its neighbours' rows `steps` times."""
-        for _ in range(steps):
-            values = (values + self.neighbour_mean @ values) / 2
-        return values
+        (order, walk), smooth = self._walk, np.empty_like(values)
+        for columns in blocks(values.shape[1], _COLUMNS):
+            part = values[order, columns]
+            for _ in range(steps):
+                part = walk @ part
+            smooth[order, columns] = part
+        return smooth
+
+    @cached_property
+    def _walk(self) -> tuple[np.ndarray, sparse.csr_array]:
+        """One step, for the pictures in an order that keeps neighbours together, and so in the processor's cache."""
+        order = np.arange(len(self.vectors))
+        if self.nodes is not None:
+            order[: self.members] = np.argsort(self.nodes, kind="stable")
+        walk = (self.neighbour_mean + sparse.eye_array(len(order))) / 2
+        return order, walk.astype(np.float32)[order][:, order]
 
     def smoothed(self, steps: int) -> np.ndarray:
         return unit_rows(self.smooth(self.vectors, steps))

@@ -39,7 +39,8 @@ def spread(graph: Graph, given: np.ndarray, prior: np.ndarray | None = None) -> 
     A `prior` has each picture's score for each class before any label, which the labels then correct.
     """
     own, known = unit_rows(graph.vectors), given >= 0
-    vectors = unit_rows(np.hstack([graph.smoothed(_STEPS), _OWN_LOOK * own]))
+    vectors = np.hstack([graph.smoothed(_STEPS), _OWN_LOOK * own])
+    vectors /= np.hypot(1, _OWN_LOOK).astype(np.float32)
     best, (top, lead, alone) = np.empty(len(given), np.int32), np.empty((3, len(given)))
     shares, fits = None, np.ones((len(given), 1), np.float32)
     if prior is not None:  # which class, and whether any, are corrected apart, or a label would only swell its class
