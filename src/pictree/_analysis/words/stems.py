@@ -1,15 +1,17 @@
 """Text as the stems of its words. The report's `search.js` does the same, by the same `RULES`."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
-import regex
 from Stemmer import Stemmer
 
 from pictree._io.words.stop_words import STOP_WORDS
 
-_UNSPACED = r"\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}"
-_PATTERN = rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])[\p{{L}}\p{{N}}\p{{M}}])+"  # in a script without spaces, each sign
+_UNSPACED = "\u0e00-\u0e7f\u3005-\u30ff\u31f0-\u31ff\u3400-\u9fff\U00020000-\U000323af"  # Thai, kana and Han
+_WORD = re.compile(f"[{_UNSPACED}]|[^ {_UNSPACED}]+")  # in a script without spaces, each sign
+_SIGN = r"[\p{L}\p{N}\p{M}]"  # of a word, as JavaScript writes it
+_PATTERN = f"(?={_SIGN})[{_UNSPACED}]|(?:(?![{_UNSPACED}]){_SIGN})+"
 _DROPPED = r"[\u0300-\u036f]|['’]s\b"  # accents, and the ending of "dog's"
 _IRREGULAR = """
     men man women woman children child persons person mice mouse geese goose feet foot teeth tooth oxen ox leaves leaf
@@ -33,7 +35,7 @@ _FIXED |= {word + ending: word for word in _APART.split() for ending in ("", "s"
 
 
 def _plain(text: str) -> str:
-    return regex.sub(_DROPPED, "", unicodedata.normalize("NFKD", text).lower())
+    return re.sub(_DROPPED, "", unicodedata.normalize("NFKD", text).lower())
 
 
 _STOPS = frozenset(map(_plain, STOP_WORDS)) - {"fur"}  # which is not "für"
@@ -43,7 +45,7 @@ RULES = {"pattern": _PATTERN, "dropped": _DROPPED, "fixed": _FIXED, "stops": sor
 
 def words_of(text: str) -> list[str]:
     """In lower case and without accents. Stop words are left out unless there is no other."""
-    words = regex.findall(_PATTERN, _plain(text))
+    words = _WORD.findall("".join(sign if unicodedata.category(sign)[0] in "LNM" else " " for sign in _plain(text)))
     return [word for word in words if word not in _STOPS] or words
 
 
