@@ -48,18 +48,3 @@ def likely_uses(tagger: Tagger | None, vocabulary: Sequence[str], pictures: int)
 def indicator(offsets: np.ndarray, columns: np.ndarray, width: int) -> csr_array:
     """A matrix whose row `r` has ones at `columns[offsets[r] : offsets[r + 1]]`."""
     return csr_array((np.ones(len(columns), np.float32), columns, offsets), shape=(len(offsets) - 1, width), copy=True)
-
-
-def ancestry(parent: np.ndarray) -> csr_array:
-    """A 0/1 matrix whose row for a node marks that node and all above it."""
-    paths: list[list[int]] = []
-    for node, above in enumerate(parent.tolist()):
-        paths.append([*(paths[above] if above >= 0 else ()), node])
-    offsets = np.concatenate([[0], np.cumsum([len(path) for path in paths])])
-    return indicator(offsets, np.concatenate(paths), len(parent))
-
-
-def count_by_node(parent: np.ndarray, nodes: np.ndarray, uses: csr_array) -> tuple[csr_array, np.ndarray]:
-    """For each node, how many pictures at it or below have each word, and how many have any."""
-    below = ancestry(parent)[nodes].T.tocsr()
-    return below @ uses, below @ (np.diff(uses.indptr) > 0).astype(np.float32)

@@ -25,6 +25,7 @@ from pictree._core.text import fold
 from pictree._records.contents import Contents, attributes_of, tree_of
 from pictree._records.edits import Before, Edit, NodeState, placed_ids
 from pictree._records.names import Name
+from pictree._render.summary import name_at
 from pictree._render.tables.table import Table
 
 LONGEST_NAME = 200
@@ -99,8 +100,8 @@ def merge(contents: Contents, node: int, others: Sequence[int]) -> Contents:
     for other in others:
         plan.dissolve(other, node)
     merged = rearranged(contents, plan)
-    row = tree_of(merged).row_of(node)
-    own = [name for one in (node, *others) if (name := _name(contents, tree.row_of(one))) and name.source == "user"]
+    row, names = tree_of(merged).row_of(node), contents.node_names
+    own = [name for one in (node, *others) if (name := name_at(names, tree.row_of(one))) and name.source == "user"]
     merged = _named(merged, row, own[0], attribute=False) if own else merged
     summary = f"Merged {', '.join(_called(contents, other) for other in others)} into {_called(contents, node)}"
     return _recorded(contents, merged, Edit("merge", summary, node, others, _member_ids(merged, node)))
@@ -164,7 +165,8 @@ def rename(contents: Contents, number: int, text: str | None, attribute: bool = 
         raise PictreeError(f"There is no attribute {number}. `pictree show` lists the ids.")
     row, text = int(number) if attribute else tree_of(contents).row_of(number), _name_text(text)
     summary = f'Named {kind} {number} "{text}"' if text else f"Took back the name of {kind} {number}"
-    before = Before([NodeState(int(number), None, _name(contents, row, attribute))])
+    names = contents.attribute_names if attribute else contents.node_names
+    before = Before([NodeState(int(number), None, name_at(names, row))])
     edit = Edit("rename-attribute" if attribute else "rename", summary, int(number), texts=[text], before=before)
     named = _named(contents, row, Name(text, "user") if text else None, attribute)
     return replace(named, history=[*contents.history, edit])
@@ -241,7 +243,7 @@ def _free_id(contents: Contents, earlier: int | None) -> int:
 
 
 def _called(contents: Contents, node: int) -> str:
-    name = _name(contents, tree_of(contents).row_of(node))
+    name = name_at(contents.node_names, tree_of(contents).row_of(node))
     return f"node {node} ({name.text})" if name else f"node {node}"
 
 
@@ -266,11 +268,6 @@ def _name_text(text: str | None) -> str:
     if len(text) > LONGEST_NAME:
         raise PictreeError(f"A name can have {LONGEST_NAME} characters at most; this one has {len(text)}.")
     return text
-
-
-def _name(contents: Contents, row: int, attribute: bool = False) -> Name | None:
-    names = contents.attribute_names if attribute else contents.node_names
-    return names[row] if row < len(names) else None
 
 
 def _named(contents: Contents, row: int, name: Name | None, attribute: bool) -> Contents:

@@ -15,12 +15,7 @@ from pictree._core.checks import PathLike, as_path, one_of
 from pictree._core.run import Run
 from pictree._records.contents import Contents, tree_of
 from pictree._render.exports.destination import replacing_own
-from pictree._render.tables.attributes import (
-    attribute_list_table,
-    attribute_probabilities_table,
-    attributes_table,
-    shortcuts_table,
-)
+from pictree._render.tables.attributes import attribute_list_table, attributes_table, shortcuts_table
 from pictree._render.tables.audit import copies_table
 from pictree._render.tables.embeddings import EmbeddingsTable
 from pictree._render.tables.history import history_table
@@ -82,7 +77,7 @@ _TABLES: dict[str, Callable[[Contents, Run], Table]] = {
     "nodes": lambda contents, run: nodes_table(contents),
     "attributes": lambda contents, run: attributes_table(contents),
     "attribute-summary": lambda contents, run: attribute_list_table(contents),
-    "attribute-probabilities": lambda contents, run: attribute_probabilities_table(contents),
+    "attribute-probabilities": lambda contents, run: attributes_table(contents, probabilities=True),
     "shortcuts": lambda contents, run: shortcuts_table(contents),
     "draws": lambda contents, run: draws_table(contents),
     "keywords": keywords_table,

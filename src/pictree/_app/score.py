@@ -5,7 +5,7 @@ from pictree._app.sources import Source, seen_through
 from pictree._core.checks import PathLike
 from pictree._core.run import Run
 from pictree._records.contents import Contents, attributes_of
-from pictree._render.tables.attributes import probabilities_table, strengths_table
+from pictree._render.tables.attributes import scores_table
 from pictree._render.tables.table import Table
 
 
@@ -15,6 +15,4 @@ def score(contents: Contents, source: Source, weights: PathLike | None, run: Run
     extracted = seen_through(contents.attribute_view or contents.view, source, weights, run)
     files = [picture.file for picture in extracted.found]
     scores = score_rows(attributes, extracted.descriptors, extracted.patches, run.jobs)
-    if probabilities:
-        return probabilities_table(contents, files, scores.probabilities)
-    return strengths_table(contents, files, scores.strengths)
+    return scores_table(contents, files, scores, probabilities)

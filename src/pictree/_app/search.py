@@ -14,8 +14,6 @@ from pictree._core.run import Run
 from pictree._records.contents import Contents
 from pictree._render.tables.table import Table
 
-__all__ = ["FOUND", "find", "search", "search_for"]
-
 _LISTED = 20
 _prepared: dict[int, TextSearch] = {}  # by the `id` of a model's contents, for as long as those exist
 
@@ -37,25 +35,9 @@ def search_for(
     weights: PathLike | None,
     run: Run,
 ) -> Table:
-    """As the command takes it: the `top` best, or `every` match, or else the first few matches."""
+    """The `top` best pictures, or `every` match, or else the first few matches. It says how many match."""
     if top is not None and every:
         raise PictreeError("Ask either for the best few with --top, or for every match with --all.")
-    if top is not None or every:
-        return search(contents, text, image, top, embeddings, weights, run)
-    found = search(contents, text, image, _LISTED, embeddings, weights, run)
-    return Table(found.columns, [row for row in found.rows if text is None or row[1] >= FOUND])
-
-
-def search(
-    contents: Contents,
-    text: str | None,
-    image: PathLike | None,
-    top: int | None,
-    embeddings: PathLike | None,
-    weights: PathLike | None,
-    run: Run,
-) -> Table:
-    """The `top` best pictures, or for None every match. It says how many match."""
     top = None if top is None else whole_number("The number of results", top, 1)
     if text is not None and image is None and embeddings is None:
         scores, files, note = find(contents, text, run, weights), _text_search(contents, run).files, seen_note(contents)
@@ -67,7 +49,8 @@ def search(
         raise PictreeError("Search either by --text WORDS or by --image FILE.")
     matches = int((scores >= FOUND).sum())
     run.progress.say(f"{matches:,} of {len(files):,} pictures match{'es' * (matches == 1)}. {note}".strip())
-    best = np.argsort(-scores, kind="stable")[: matches if top is None else top]
+    usual = _LISTED if text is None else min(matches, _LISTED)
+    best = np.argsort(-scores, kind="stable")[: matches if every else top or usual]
     return Table(("file", "score"), [(files[picture], scores[picture]) for picture in best])
 
 

@@ -10,10 +10,11 @@ from pictree._analysis.attributes.describe import shares, strongest
 from pictree._analysis.attributes.shortcuts import shortcuts
 from pictree._core.checks import counted, whole_number
 from pictree._core.printable import printable
-from pictree._records.contents import Contents, tree_of
+from pictree._records.contents import Contents, attributes_of, tree_of
 from pictree._records.names import Name
 from pictree._records.tree import STABLE, Tree
 from pictree._render.occasions import new_occasions
+from pictree._render.summary import largest_branches, name_at
 
 _NODES = 60  # unless a depth is asked for
 _BRIEF_NODES = 30
@@ -53,37 +54,27 @@ def outline(
     depth = None if depth is None else whole_number("The depth", depth, 0)
     parts = [[headline(contents)]]
     if tree := contents.tree:
-        levels = tree.shape.depths() - tree.shape.depths()[top]
-        opened = _largest(tree, top, _BRIEF_NODES if brief else _NODES) if depth is None else levels < depth
+        members, most = tree.shape.members(), max((_BRIEF_NODES if brief else _NODES) - 1, (tree.parent == top).sum())
+        limits = (len(members), most) if depth is None else (depth, len(members))
+        unfolded = largest_branches(contents, members, top, *limits)
         parts.append(_subject_lines(contents, tree, top, _BRIEF_SUBJECTS if brief else _SUBJECTS))
-        parts.append(list(_tree_lines(contents, tree, top, opened, _ASCII_GUIDES if ascii_only else _GUIDES)))
-        if not brief and not opened[tree.parent[1:][tree.shape.below(top)[1:] & (levels[1:] > 0)]].all():
+        parts.append(list(_tree_lines(contents, members, top, unfolded, _ASCII_GUIDES if ascii_only else _GUIDES)))
+        if not brief and len(parts[-1]) < tree.shape.below(top).sum():
             parts.append(["`--node ID` shows what is inside a node, and `--depth N` every node down to a level."])
     if contents.attributes and node == 0:
-        most = _BRIEF_ATTRIBUTES if brief else _ATTRIBUTES if depth is None else None
-        parts.append(list(_attribute_lines(contents, most)))
+        listed = _BRIEF_ATTRIBUTES if brief else _ATTRIBUTES if depth is None else None
+        parts.append(list(_attribute_lines(contents, listed)))
     if any(name and name.source == "machine" for name in (*contents.node_names, *contents.attribute_names)):
         parts.append(["~ marks a machine-made name, and ? a guess."])
     return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines)
 
 
-def _largest(tree: Tree, top: int, lines: int) -> np.ndarray:
-    """(nodes,) bool: `top` and as many of the largest nodes below it as can show their children in so many lines."""
-    children, opened = tree.shape.children(), np.arange(len(tree.parent)) == top
-    lines -= 1 + len(children[top])
-    for node in np.argsort(-tree.shape.sizes(), kind="stable")[1:].tolist():
-        if opened[tree.parent[node]] and len(children[node]) <= lines:
-            opened[node], lines = True, lines - len(children[node])
-    return opened
-
-
 def _subject_lines(contents: Contents, tree: Tree, top: int, most: int) -> list[str]:
     """The subjects at `top` or below, largest first. Those that have no names are only marked in the tree."""
-    if not contents.node_names:
-        return []
     sizes, subjects = tree.shape.sizes(), np.flatnonzero(tree.is_subject & tree.shape.below(top))
     subjects = subjects[np.argsort(-sizes[subjects], kind="stable")].tolist()
-    named = [f"{_label(name)} ({sizes[node]:,})" for node in subjects if (name := contents.node_names[node])][:most]
+    labels = (_label(name_at(contents.node_names, node)) for node in subjects)
+    named = [f"{label} ({sizes[node]:,})" for node, label in zip(subjects, labels, strict=True) if label][:most]
     if len(named) < 2:
         return []
     rest = f" and {len(subjects) - len(named):,} more" if len(subjects) > len(named) else ""
@@ -95,42 +86,33 @@ def _subject_lines(contents: Contents, tree: Tree, top: int, most: int) -> list[
 
 
 def _node_label(contents: Contents, tree: Tree, node: int, members: np.ndarray) -> str:
-    if contents.node_names and (name := contents.node_names[node]):
+    if name := name_at(contents.node_names, node):
         return _label(name)
     if node == 0 or not len(members):
         return "empty" if node else "all pictures"
     return f"like {contents.pictures.files[members[np.argmax(tree.pictures.typicality[members])]]}"
 
 
-def _tree_lines(contents: Contents, tree: Tree, top: int, opened: np.ndarray, guides: tuple[str, ...]) -> Iterator[str]:
-    children, members = tree.shape.children(), tree.shape.members()
-    occasions = new_occasions(contents)
-    pending = [(top, "", "")]
+def _tree_lines(
+    contents: Contents, members: list[np.ndarray], top: int, unfolded: dict[int, list[int]], guides: tuple[str, ...]
+) -> Iterator[str]:
+    tree, occasions, pending = tree_of(contents), new_occasions(contents), [(top, "", "")]
+    children = np.bincount(tree.parent[1:], minlength=len(members)).tolist()
     while pending:
         node, lead, indent = pending.pop()
-        own = members[node]
-        label = _node_label(contents, tree, node, own)
-        notes = {
-            "subject": tree.is_subject[node],
-            "unstable": tree.is_subject[node] and tree.stability[node] < STABLE,
-            occasions[node]: bool(occasions[node]),
-        }
-        shown = opened[node]
-        more = "" if shown or not children[node] else f" and {counted(len(children[node]), 'group')} in it"
-        yield f"{lead}[{tree.ids[node]}] {label} ({len(own):,}){more}" + "".join(
-            f" - {note}" for note in notes if notes[note]
-        )
-        smallest_first = sorted(children[node], key=lambda child: (len(members[child]), -child)) if shown else []
-        for place, child in enumerate(smallest_first):
+        line = f"{lead}[{tree.ids[node]}] {_node_label(contents, tree, node, members[node])} ({len(members[node]):,})"
+        if children[node] and node not in unfolded:
+            line += f" and {counted(children[node], 'group')} in it"
+        notes = ["subject", "unstable" * bool(tree.stability[node] < STABLE)] if tree.is_subject[node] else []
+        yield " - ".join(filter(None, [line, *notes, occasions[node]]))
+        for place, child in enumerate(reversed(unfolded.get(node, []))):
             branch, below = (guides[0], guides[2]) if place else (guides[1], " " * len(guides[2]))
             pending.append((child, indent + branch, indent + below))
 
 
 def _attribute_lines(contents: Contents, most: int | None) -> Iterator[str]:
-    attributes = contents.attributes
-    assert attributes is not None
+    attributes = attributes_of(contents)
     portions = shares(attributes)
-    names = contents.attribute_names or [None] * len(portions)
     if len(portions):
         yield "Attributes, with the share of pictures that have each:"
     for crossing in crossings(contents)[:most]:
@@ -145,7 +127,7 @@ def _attribute_lines(contents: Contents, most: int | None) -> Iterator[str]:
             for picture in strongest(attributes, number, sign, 1)
         ]
         start = f"{f'[{number}]':>{len(str(len(portions) - 1)) + 2}} {portions[number]:4.0%}"
-        yield "  ".join(filter(None, [start, _label(names[number]), reach, *examples]))
+        yield "  ".join(filter(None, [start, _label(name_at(contents.attribute_names, number)), reach, *examples]))
     if most is not None and len(portions) > most:
         yield f"and {len(portions) - most} more"
     if found := shortcuts(contents):

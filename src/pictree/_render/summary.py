@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import numpy as np
 
-from pictree._records.contents import Contents
+from pictree._records.contents import Contents, tree_of
 from pictree._records.names import Name
 from pictree._records.patch_layout import label_map
 
@@ -88,28 +88,21 @@ def largest_branches(
 ) -> dict[int, list[int]]:
     """The children, largest first, of the nodes to unfold so as to show at most `most` nodes below `top`.
 
-    Nodes unfold level by level down to `depth`, the larger first. Only `top` may lose children, if it has too many.
+    The largest nodes unfold first, down to `depth`. Only `top` may lose children, if it has too many.
     """
-    assert contents.tree is not None
-    children = [sorted(nodes, key=lambda node: -len(members[node])) for nodes in contents.tree.shape.children()]
-    children[top] = children[top][:most]
+    shape = tree_of(contents).shape
+    children = [sorted(nodes, key=lambda node: -len(members[node])) for nodes in shape.children()]
+    children[top], levels = children[top][:most], shape.depths() - shape.depths()[top]
     unfolded: dict[int, list[int]] = {}
-    level = [top]
-    while level and depth > 0:
-        below = []
-        for node in sorted(level, key=lambda node: -len(members[node])):
-            if 0 < len(children[node]) <= most:
-                unfolded[node] = children[node]
-                below += children[node]
-                most -= len(children[node])
-        level, depth = below, depth - 1
+    for node in sorted(range(len(members)), key=lambda node: -len(members[node])):
+        if (node == top or shape.parent[node] in unfolded) and levels[node] < depth and 0 < len(children[node]) <= most:
+            unfolded[node], most = children[node], most - len(children[node])
     return unfolded
 
 
 def node_atoms(contents: Contents, node: int, most: int | None = None) -> list[NodeAtom]:
     """The atoms that set `node` apart, each with the patches that use it most."""
-    tree = contents.tree
-    assert tree is not None
+    tree = tree_of(contents)
     atoms = []
     for atom, examples in zip(
         tree.dictionary.marking[node, :most].tolist(), tree.dictionary.examples[node].tolist(), strict=False

@@ -19,7 +19,7 @@ from starlette.routing import Mount, Route
 
 from pictree._app.label import progress_of
 from pictree._app.look import seen_note
-from pictree._app.search import search
+from pictree._app.search import search_for
 from pictree._app.select import selected
 from pictree._core.errors import PictreeError
 from pictree._core.run import Progress
@@ -124,7 +124,7 @@ def _found(served: Served, text: str | None, image: Path | None) -> Response:
     contents = served.current().visible
     with _searching:
         run = replace(served.run, progress=Progress())
-        table = search(contents, text, image, _MOST_ALIKE if image else None, None, None, run)
+        table = search_for(contents, text, image, _MOST_ALIKE if image else None, not image, None, None, run)
     return _json({"files": [row[0] for row in table.rows], "note": "" if image else seen_note(contents)})
 
 

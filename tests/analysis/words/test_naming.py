@@ -12,6 +12,7 @@ from PIL import Image
 
 from pictree import PictreeError
 from pictree._analysis.words import embedding, seeing, terms
+from pictree._analysis.words.index import FOUND
 from pictree._analysis.words.keywords import SURE, keywords
 from pictree._analysis.words.names import with_names
 from pictree._analysis.words.shipped import prompt
@@ -19,7 +20,7 @@ from pictree._analysis.words.vocabulary import built_in
 from pictree._app import name as naming
 from pictree._app.look import look, looked, seen_note, unseen
 from pictree._app.name import Naming
-from pictree._app.search import FOUND, find, search_for
+from pictree._app.search import find, search_for
 from pictree._core.run import Run
 from pictree._core.space import unit_rows
 from pictree._features.networks.weights import Release, WeightsUnavailable

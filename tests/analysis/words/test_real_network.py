@@ -4,9 +4,10 @@ from PIL import Image
 from skimage import data
 
 from pictree._analysis.words.embedding import Embedder
+from pictree._analysis.words.index import FOUND
 from pictree._analysis.words.shipped import shipped_vectors
 from pictree._app.name import name
-from pictree._app.search import FOUND, find
+from pictree._app.search import find
 from pictree._features.networks.siglip import RELEASE
 from tests.analysis.words.collection import RUN, clusters, contents_of, encoded, tree_of
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pictree._analysis.membership import membership
 from pictree._records.contents import Contents, attributes_of
 
 _FEWEST_PICTURES = 2  # of a subject that have an attribute, for it to turn up there
@@ -36,16 +37,15 @@ def _crossings(contents: Contents) -> list[Crossing]:
     strengths, tree = attributes_of(contents).strengths, contents.tree
     if tree is None:
         return [Crossing(k, [], None) for k in range(strengths.shape[1])]
-    shape, nodes = tree.shape, len(tree.parent)
-    subject, sizes = tree.subjects()[shape.leaf], shape.sizes()
-    fewest = np.maximum(_FEWEST_PICTURES, _LEAST_SHARE * np.bincount(subject, minlength=nodes))
-    narrow = tree.is_subject[tree.subjects()]
-    present = [np.flatnonzero(column > 0) for column in strengths.T]
-    ends = np.array([np.bincount(shape.leaf[rows], minlength=nodes) for rows in present]).reshape(-1, nodes)
-    found = []
-    for k, (rows, below) in enumerate(zip(present, shape.totals(ends.T).T, strict=True)):
-        counts = np.bincount(subject[rows], minlength=nodes)
-        under = [node for node in np.argsort(-counts, kind="stable").tolist() if node and counts[node] >= fewest[node]]
-        match = np.append(0, (2 * below * narrow / np.maximum(sizes + len(rows), 1))[1:])
-        found.append(Crossing(k, under, int(match.argmax()) if match.max() >= _REPEATS else None))
-    return found
+    present, members = strengths > 0, membership(tree.shape)
+    below, sizes = members @ present, members.sum(axis=1)[:, None]
+    subjects = np.flatnonzero(tree.is_subject[1:]) + 1
+    is_there = below >= np.maximum(_FEWEST_PICTURES, _LEAST_SHARE * sizes)
+    match = 2 * below / np.maximum(sizes + present.sum(axis=0), 1) * tree.is_subject[tree.subjects(), None]
+    match[0] = 0
+    return [
+        Crossing(
+            k, under[is_there[under, k]].tolist(), int(match[:, k].argmax()) if match[:, k].max() >= _REPEATS else None
+        )
+        for k, under in enumerate(subjects[np.argsort(-below[subjects].T, kind="stable")])
+    ]

@@ -1,9 +1,9 @@
 """What there is to say about each attribute: how common it is, its strongest pictures and crops, and its words."""
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import ndtri
 
+from pictree._analysis.lexicon import index_words
 from pictree._records.attributes import Attributes
 from pictree._records.contents import Contents, attributes_of
 from pictree._records.patch_layout import patch_centres
@@ -29,17 +29,12 @@ def strongest(attributes: Attributes, k: int, sign: int = 1, top: int | None = 1
     return having[np.argsort(-strengths[having], kind="stable")[:top]]
 
 
-def pictures_with(attributes: Attributes, k: int) -> np.ndarray:
-    """All pictures that have attribute `k` at its main sign, the strongest first."""
-    return strongest(attributes, k, top=None)
-
-
 def best_crops(contents: Contents, k: int, count: int) -> list[tuple[int, Box]]:
     """`count` crops of different pictures that attribute `k` fills, and strongly. Empty if it is of whole pictures."""
     attributes, pictures = attributes_of(contents), contents.pictures
     layouts = (contents.attribute_view or contents.view).regions
     crops: dict[str, tuple[float, int, Box]] = {}
-    for picture in pictures_with(attributes, k).tolist() if attributes.heat is not None else ():
+    for picture in strongest(attributes, k, top=None).tolist() if attributes.heat is not None else ():
         centres = patch_centres(layouts[picture])
         if len(crops) == _CANDIDATES * count or centres is None:
             break
@@ -66,14 +61,11 @@ def tied_words(attributes: Attributes, words: list[list[str]], top: int = 3) -> 
 
     Pictures without words are left out, and so are words whose tie could be chance.
     """
-
     worded = [picture for picture, own in enumerate(words) if own]
-    vocabulary = sorted({word for own in words for word in own})
     if len(worded) < 3:
         return [[] for _ in attributes.components]
-    index = {word: place for place, word in enumerate(vocabulary)}
-    pairs = np.array([(index[word], row) for row, picture in enumerate(worded) for word in set(words[picture])])
-    has = csr_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), shape=(len(vocabulary), len(worded)))
+    vocabulary, has = index_words([words[picture] for picture in worded])
+    has = has.T.astype(np.float64)
     uses = has.sum(axis=1)
     word_spread = np.sqrt(uses * (1 - uses / len(worded)))
     # One picture is no tie, however strong it is.

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from pictree._analysis.editing.rearrange import Arrangement, made_certain, rearranged
+from pictree._analysis.membership import membership
 from pictree._records.constraints import Constraints
 from pictree._records.contents import Contents, tree_of
 from pictree._records.edits import edited_nodes, placed_ids
@@ -106,12 +107,6 @@ def _recurring(new: Shape, old: Shape, counted: np.ndarray) -> list[tuple[int, i
 
 def overlaps(one: Shape, other: Shape) -> sparse.coo_array:
     """The Jaccard index of each node of `one` with each node of `other`, which is a tree of the same pictures."""
-
-    def holds(shape: Shape) -> sparse.csr_array:
-        members = shape.members()
-        starts = np.cumsum([0, *map(len, members)])
-        return sparse.csr_array((np.ones(starts[-1]), np.concatenate(members), starts))
-
-    shared = (holds(one) @ holds(other).T).tocoo()
+    shared = (membership(one) @ membership(other).T).astype(np.float64).tocoo()
     shared.data /= one.sizes()[shared.row] + other.sizes()[shared.col] - shared.data
     return shared

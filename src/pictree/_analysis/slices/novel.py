@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from pictree._core.neighbours import nearest
 from pictree._core.space import Space, spread_rows
+from pictree._records.copies import Copies
 
 _SAMPLE = 4000  # of each side, from which the space is learned
 _NEAREST = 4
@@ -20,7 +21,8 @@ def novel_groups(known: np.ndarray, batch: np.ndarray, jobs: int) -> list[np.nda
 
     The model's own measure of distance is blind to what only the batch shows, so one is learned from both.
     """
-    known, (batch, copy_of) = _distinct(known)[0], _distinct(batch)
+    copies = Copies.of(batch)
+    known, batch, copy_of = known[Copies.of(known).distinct], batch[copies.distinct], copies.group
     if min(len(batch), len(known)) <= _NEAREST:
         return []
     space = Space.learn(np.concatenate([side[spread_rows(len(side), _SAMPLE)] for side in (known, batch)]))
@@ -55,13 +57,6 @@ def _linked(novel: np.ndarray, fellows: np.ndarray, close: np.ndarray) -> np.nda
         follows = ~novel & close[:, 1] & (novel[fellows[:, 0]] & novel[fellows[:, 1:]].any(axis=1))
         group[follows], novel = group[fellows[follows, 0]], novel | follows
     return np.asarray(group)
-
-
-def _distinct(descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The different rows, and which of them each row is."""
-    numbers: dict[bytes, int] = {}
-    which = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in descriptors])
-    return descriptors[np.unique(which, return_index=True)[1]], which
 
 
 def _distance(cosines: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import bdtrc, xlogy
 
+from pictree._analysis.membership import membership
 from pictree._records.shape import Shape
 
 _FALSE_FINDING = 0.01  # at most the chance of any finding, where the marks fall at random
@@ -31,7 +32,8 @@ def unusual_slices(
     `shape.leaf`, `strengths` and `marked` have a row for each picture.
     """
     nodes, attributes = len(shape.parent) if shape else 0, strengths.shape[1]
-    members = _membership(shape, strengths)
+    parts = [*([membership(shape)] if shape else []), *map(sparse.csr_array, (strengths.T > 0, strengths.T < 0))]
+    members = sparse.vstack(parts, format="csr", dtype=np.float64)  # nodes, attributes, and their opposites
     weights = np.repeat([1, _ATTRIBUTE_WEIGHT], [nodes, 2 * attributes])
     allowed = _FALSE_FINDING / max(int(np.count_nonzero(members.sum(axis=1) > 1)), 1) / (1 + either_way)
     hits, sizes = members @ marked, members.sum(axis=1)
@@ -56,17 +58,6 @@ def unusual_slices(
         else:
             negative, attribute = divmod(best - nodes, attributes)
             found.append(Slice("attribute", attribute, -1 if negative else 1, pictures, bool(more[best])))
-
-
-def _membership(shape: Shape | None, strengths: np.ndarray) -> sparse.csr_array:
-    """A row of ones and zeros for each node, then for each attribute, and then for the opposite of each."""
-    parts = [sparse.csr_array(strengths.T > 0), sparse.csr_array(strengths.T < 0)]
-    if shape:
-        paths = shape.paths()[shape.leaf]
-        pictures, levels = np.nonzero(paths > 0)
-        size = len(shape.parent), len(paths)
-        parts.insert(0, sparse.csr_array((np.ones(len(pictures)), (paths[pictures, levels], pictures)), size))
-    return sparse.vstack(parts, format="csr", dtype=np.float64)
 
 
 def _gain(counts: np.ndarray) -> np.ndarray:

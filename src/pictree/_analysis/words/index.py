@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csc_array, hstack
 
-from pictree._analysis.lexicon import PLACE_COLUMNS, ancestry, index_words, likely_uses
+from pictree._analysis.lexicon import PLACE_COLUMNS, index_words, likely_uses
+from pictree._analysis.membership import membership
 from pictree._analysis.words.score import probability, stored_matches
 from pictree._analysis.words.seeing import semantics_of
 from pictree._analysis.words.terms import terms_of
@@ -59,8 +60,7 @@ def with_own_names(index: Index, contents: Contents) -> Index:
     named = {node: name.text for node, name in names if node and name and name.source == "user"}
     if contents.tree is None or not named:
         return index
-    below = csc_array(ancestry(contents.tree.parent)[:, list(named)][contents.tree.pictures.node])
-    scores = hstack([below, index.scores], format="csc")
+    scores = hstack([membership(contents.tree.shape)[list(named)].T, index.scores], format="csc")
     return Index([*named.values(), *index.texts], [WORD] * len(named) + index.kinds, scores)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from pictree._analysis.lexicon import ancestry
+from pictree._analysis.membership import membership
 from pictree._analysis.words.by_terms import name_by_terms
 from pictree._analysis.words.by_words import name_by_words
 from pictree._analysis.words.for_attributes import name_attributes
@@ -35,7 +35,7 @@ def _of_nodes(contents: Contents, by_words: bool) -> list[Name | None]:
     shape, semantics = contents.tree.shape, contents.semantics
     names, spare = dict[int, Name](), dict[int, Name]()
     if by_words:
-        names, spare = name_by_words(contents, shape, ancestry(shape.parent)[shape.leaf].T.tocsr())
+        names, spare = name_by_words(contents, shape, membership(shape))
     if by_words or semantics:
         spare[0] = Name(ROOT_NAME, "machine" if semantics else "words")
     names |= _own(contents.node_names)

@@ -6,8 +6,10 @@ import numpy as np
 
 from pictree._analysis.attributes.crossing import crossings
 from pictree._analysis.attributes.describe import shares, strongest, tied_words
+from pictree._analysis.attributes.score import Scores
 from pictree._analysis.attributes.shortcuts import shortcuts
 from pictree._core.errors import PictreeError
+from pictree._records.attributes import Attributes
 from pictree._records.contents import Contents, attributes_of
 from pictree._render.names import NAME_COLUMNS, mark, name_cells, padded
 from pictree._render.tables.table import Table
@@ -16,20 +18,13 @@ _WORDS = 5
 _EXAMPLES = 3
 
 
-def attributes_table(contents: Contents) -> Table:
-    return strengths_table(contents, contents.pictures.files, attributes_of(contents).strengths)
+def attributes_table(contents: Contents, probabilities: bool = False) -> Table:
+    return scores_table(contents, contents.pictures.files, attributes_of(contents), probabilities)
 
 
-def attribute_probabilities_table(contents: Contents) -> Table:
-    return probabilities_table(contents, contents.pictures.files, attributes_of(contents).probabilities)
-
-
-def probabilities_table(contents: Contents, files: Sequence[str], probabilities: np.ndarray) -> Table:
-    return strengths_table(contents, files, probabilities.astype(np.float64).round(3))
-
-
-def strengths_table(contents: Contents, files: Sequence[str], strengths: np.ndarray) -> Table:
+def scores_table(contents: Contents, files: Sequence[str], scores: Attributes | Scores, probabilities: bool) -> Table:
     """`file`, then one column for each attribute, headed by its id and name. A strength is 0 only where absent."""
+    strengths = scores.probabilities.astype(np.float64).round(3) if probabilities else scores.strengths
     names = padded(contents.attribute_names, strengths.shape[1])
     header = [f"attribute {k}: {name.text}{mark(name)}" if name else f"attribute {k}" for k, name in enumerate(names)]
     rows = [
@@ -42,17 +37,15 @@ def strengths_table(contents: Contents, files: Sequence[str], strengths: np.ndar
 def attribute_list_table(contents: Contents) -> Table:
     """One row per attribute, by id. `rank` puts those that cross subjects first."""
     attributes, files = attributes_of(contents), contents.pictures.files
-    names, ids = (
-        padded(contents.attribute_names, len(attributes.components)),
-        contents.tree and contents.tree.ids.tolist(),
-    )
+    names = padded(contents.attribute_names, len(attributes.components))
+    ids = contents.tree.ids.tolist() if contents.tree else []
     words, portions = tied_words(attributes, contents.pictures.words, _WORDS), shares(attributes).round(4).tolist()
     rows = []
     for rank, crossing in enumerate(crossings(contents), 1):
         k = crossing.attribute
         ends = ([files[picture] for picture in strongest(attributes, k, sign, _EXAMPLES)] for sign in (1, -1))
-        subjects = [ids[node] for node in crossing.subjects] if ids else []
-        repeats = ids[crossing.repeats] if ids and crossing.repeats else None
+        subjects = [ids[node] for node in crossing.subjects]
+        repeats = ids[crossing.repeats] if crossing.repeats else None
         rows.append((k, portions[k], *name_cells(names[k]), words[k], *ends, rank, subjects, repeats))
     columns = ("attribute", "share", *NAME_COLUMNS, "words", "positive", "negative", "rank", "subjects", "repeats")
     return Table(columns, sorted(rows))
@@ -65,16 +58,9 @@ def shortcuts_table(contents: Contents) -> Table:
             "A shortcut ties a label to an attribute, and this model has no labels or words.\n"
             "Give it labels with: pictree label MODEL TABLE"
         )
-    rows = [
-        (
-            one.label,
-            one.attribute,
-            *name_cells(names[one.attribute]),
-            one.pictures,
-            round(one.share, 4),
-            round(one.share_elsewhere, 4),
-            [files[picture] for picture in one.exceptions],
-        )
-        for one in shortcuts(contents)
-    ]
+    rows = []
+    for one in shortcuts(contents):
+        figures = one.pictures, round(one.share, 4), round(one.share_elsewhere, 4)
+        exceptions = [files[picture] for picture in one.exceptions]
+        rows.append((one.label, one.attribute, *name_cells(names[one.attribute]), *figures, exceptions))
     return Table(("label", "attribute", *NAME_COLUMNS, "pictures", "share", "share_elsewhere", "exceptions"), rows)
