@@ -90,7 +90,7 @@ def test_two_pictures_that_swap_names_keep_their_places(library):
 def test_unchanged_files_are_not_opened(library, monkeypatch):
     model, folder = library
     (folder / "cup").rename(folder / "mugs")
-    monkeypatch.setattr("pictree._app.changes.read_file", lambda path: pytest.fail(f"read {path}"))
+    monkeypatch.setattr("pictree._app.changes.digest_of", lambda path: pytest.fail(f"read {path}"))
     assert len(changes(model)) == 10
     assert "No file has changed" in succeed("sync", model).out
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pictree._analysis.identity.folders import Differences, is_as_it_was, place_of, places_of
+from pictree._analysis.identity.folders import Arrival, Differences, is_as_it_was, place_of, places_of
 from pictree._analysis.identity.matching import rows_like
-from pictree._analysis.identity.pixels import pixel_digest
+from pictree._analysis.identity.pixels import has_pixels
 from pictree._app.changes import find_changes
 from pictree._app.extend import read_for
 from pictree._app.following import followed
@@ -27,25 +27,25 @@ def add(contents: Contents, source: Source, weights: PathLike | None, run: Run) 
     """
     source = replace(source, beside=tuple(contents.pictures.files))
     given, extracted = read_for(contents, source.find(run.progress), source, weights, run)
-    differences, indices, same = _differences(contents.pictures, given, extracted)
+    differences, same = _differences(contents.pictures, given, extracted)
     wider = replace(contents, pictures=contents.pictures.with_folders_of(given))
-    changes = find_changes(wider, differences, [given.digests[index] for index in indices], lambda _: extracted, run)
-    changes = replace(changes, matches=replace(changes.matches, gone=[]))
+    changes = find_changes(wider, differences, lambda _: extracted, run)
+    changes.deleted = sorted({*changes.deleted} & {arrival.row for arrival in differences.arrivals})
 
     index_of = {file: index for index, file in enumerate(extracted.found)}
-    same |= {index_of[arrival.file]: row for row, arrival in changes.matches.found.items()}
+    same |= {index_of[arrival.file]: row for row, arrival in changes.found.items()}
     kept = np.append(contents.kept(), np.ones(len(changes.before) - changes.own, bool))
     known = {index: row for index, row in same.items() if kept[row]}
     words = merged_words(changes.after.words, list(known.values()), [given.words[index] for index in known])
     if had := sum(row < changes.own for row in known.values()):
         run.progress.say(f"The model has {had:,} of these pictures already.")
-    if left_out := len(same) - len(known) + len(changes.matches.copies_of_dropped):
+    if left_out := len(same) - len(known) + changes.copies_of_dropped:
         run.progress.say(f"Left out {counted(left_out, 'picture')} that you have dropped.")
     if reworded := sum(old != now for old, now in zip(contents.pictures.words, words, strict=False)):
         run.progress.say(f"New words for {counted(reworded, 'picture')} that it had.")
     if not (changes or reworded):
         return contents
-    if len(changes.matches.new) > 2 * changes.own:
+    if len(changes.new) > 2 * changes.own:
         run.progress.say("The model more than triples, so `pictree refit` may give a better tree.")
     changes = replace(changes, after=replace(changes.after, words=words))
     later = followed(wider, changes, [(source, given, extracted)], weights, run)
@@ -64,8 +64,8 @@ def what_was_added(earlier: Contents, grown: Contents) -> str:
     return f"{line}. The model now has {int(grown.kept().sum()):,}."
 
 
-def _differences(own: Pictures, given: Pictures, extracted: Extracted) -> tuple[Differences, list[int], dict[int, int]]:
-    """The given files that are not plainly in the model, the index of each, and the row for each index that is."""
+def _differences(own: Pictures, given: Pictures, extracted: Extracted) -> tuple[Differences, dict[int, int]]:
+    """The given files that are not plainly in the model, and the row for the index of each that is."""
     places, wanted = places_of(own), set(given.digests)
     alike = {row for row, digest in enumerate(own.digests) if digest in wanted}
     alike.update(rows_like(own, list(given.thumbnails)))
@@ -76,22 +76,14 @@ def _differences(own: Pictures, given: Pictures, extracted: Extracted) -> tuple[
     named = {name: row for row in alike - gone for name in (own.relative[row], own.files[row])}
 
     sidecars = [0] * len(given) if given.sidecars is None else given.sidecars.tolist()
-    differences, indices, same = Differences(gone=sorted(gone)), [], {}
-    for index, file in enumerate(extracted.found):
+    differences, same = Differences([], sorted(gone)), {}
+    for index, (file, digest) in enumerate(zip(extracted.found, given.digests, strict=True)):
         row = row_at.get(place_of(file), -1)
         namesake = named.get(file.file, named.get(file.relative, -1))
-        if row < 0 and namesake >= 0 and _are_same(own, namesake, given, index):  # as in a copy of the folder
+        if row < 0 and namesake >= 0 and has_pixels(own, namesake, file.path, digest):  # as in a copy of the folder
             same[index] = namesake
-        elif row >= 0 and own.digests[row] == given.digests[index] and is_as_it_was(own, row, file, sidecars[index]):
+        elif row >= 0 and own.digests[row] == digest and is_as_it_was(own, row, file, sidecars[index]):
             same[index] = row
         else:
-            differences.note(file, row, sidecars[index])
-            indices.append(index)
-    return differences, indices, same
-
-
-def _are_same(own: Pictures, row: int, given: Pictures, index: int) -> bool:
-    if own.digests[row] == given.digests[index]:
-        return True
-    pixels = pixel_digest(own.location(row), own.digests[row])
-    return pixels is not None and pixels == pixel_digest(given.location(index), given.digests[index])
+            differences.arrivals.append(Arrival(file, row, sidecars[index], digest))
+    return differences, same

@@ -10,8 +10,8 @@ from pictree._analysis.audit.cleaning import Cleaned, cleaned
 from pictree._analysis.audit.finding import ISSUES, Finding
 from pictree._analysis.audit.inspection import inspected
 from pictree._analysis.audit.stated import MARKS, Mark
-from pictree._app.current import up_to_date
 from pictree._app.label_sources import read_sheet
+from pictree._app.sync import up_to_date
 from pictree._core.checks import PathLike, counted, one_of, whole_number
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run

@@ -1,6 +1,6 @@
 """`export` of files: the tree as folders, a folder for each label, and XMP sidecars."""
 
-from pictree._app.current import up_to_date
+from pictree._app.sync import up_to_date
 from pictree._core.checks import PathLike, as_path
 from pictree._core.run import Run
 from pictree._records.contents import Contents, tree_of

@@ -33,14 +33,13 @@ def followed(
     contents: Contents, changes: Changes, batches: Iterable[Batch], weights: PathLike | None, run: Run
 ) -> Contents:
     """`batches` hold the new pictures and those that are to be placed again. One that they lack stays as it was."""
-    own, matches = changes.own, changes.matches
     homes = np.append(homes_of(contents), contents.missing.homes if contents.missing else []).astype(np.int64)
-    pictures = replace(_bare(changes.after).take(np.arange(own)), thumbnails=contents.pictures.thumbnails)
+    pictures = replace(_bare(changes.after).take(np.arange(changes.own)), thumbnails=contents.pictures.thumbnails)
     leaving = set(changes.deleted)  # which give up their names, but still help to place the others
     files = [f"/{row}" if row in leaving else file for row, file in enumerate(pictures.files)]
     contents = relocated = replace(contents, pictures=replace(pictures, files=files))
 
-    row_of = {file.path: -1 for file in matches.new} | {matches.found[row].file.path: row for row in changes.to_place}
+    row_of = {file.path: -1 for file in changes.new} | {changes.found[row].file.path: row for row in changes.to_place}
     successors: dict[int, int] = {}  # the row at the model's end of each known picture that has been placed again
     heirs: dict[int, int] = {}
     for source, given, extracted in batches:
@@ -48,7 +47,7 @@ def followed(
         for step, index in enumerate(wanted):
             if (row := row_of[extracted.found[index].path]) >= 0:
                 successors[row] = len(contents.pictures) + step
-            elif (row := matches.backups.get(extracted.found[index], -1)) >= 0:
+            elif (row := changes.backups.get(extracted.found[index], -1)) >= 0:
                 heirs[int(changes.after.ids[row])] = contents.pictures.next_id + step
         if wanted:
             contents = extended(contents, given, extracted, np.array(wanted), source, weights, run)

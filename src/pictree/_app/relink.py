@@ -1,15 +1,14 @@
 """`relink`: telling a model where its pictures have moved to."""
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from pictree._analysis.identity.pixels import digest_of
 from pictree._core.checks import PathLike, as_path, counted
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
-from pictree._io.pictures.loader import Unreadable, read_bytes
 from pictree._records.contents import Contents
 from pictree._records.pictures import Origin
 
@@ -27,7 +26,7 @@ def relink(contents: Contents, folder: PathLike, run: Run) -> Contents:
         for picture in np.flatnonzero(pictures.folder >= 0):
             own = f"{Path(folders[index[picture]]).name}/{relative[picture]}"
             for way in dict.fromkeys([relative[picture], pictures.files[picture], own]):
-                if _is_picture(root / way, pictures.digests[picture]):
+                if digest_of(root / way) == pictures.digests[picture]:
                     origin = pictures.origin(pictures.folder[picture])
                     went.update([int(index[picture])] if way == relative[picture] else [])
                     index[picture], relative[picture] = folders.index(str(root)), way
@@ -46,10 +45,3 @@ def relink(contents: Contents, folder: PathLike, run: Run) -> Contents:
         homes = [one if one in moved.folders else str(root) for one in missing.pictures.folders]
         missing = replace(missing, pictures=replace(missing.pictures, folders=homes))
     return replace(contents, pictures=moved, missing=missing)
-
-
-def _is_picture(file: Path, digest: str) -> bool:
-    try:
-        return hashlib.sha256(read_bytes(file)).hexdigest() == digest
-    except Unreadable:
-        return False

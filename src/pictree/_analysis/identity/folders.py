@@ -20,24 +20,30 @@ from pictree._records.pictures import Pictures
 
 
 @dataclass
+class Arrival:
+    """A file that is not plainly as it was."""
+
+    file: Found
+    row: int  # of the picture that was at its place, or -1
+    sidecars: int  # their stamp
+    digest: str = ""  # empty until it has been read
+    size: list[int] = field(default_factory=list)  # these two once it has been decoded
+    thumbnail: bytes = b""
+    is_retouched: bool = False
+
+
+@dataclass
 class Differences:
-    files: list[Found] = field(default_factory=list)  # that are not plainly as they were
-    rows: list[int] = field(default_factory=list)  # for each, the picture that was at its place, or -1
-    sidecars: list[int] = field(default_factory=list)  # for each, the stamp of its sidecars
-    gone: list[int] = field(default_factory=list)  # the pictures that have no file
+    arrivals: list[Arrival]
+    gone: list[int]  # the pictures that have no file
 
     def __bool__(self) -> bool:
-        return bool(self.files or self.gone)
-
-    def note(self, file: Found, row: int, sidecars: int) -> None:
-        self.files.append(file)
-        self.rows.append(row)
-        self.sidecars.append(sidecars)
+        return bool(self.arrivals or self.gone)
 
 
 def survey_folders(contents: Contents, force: bool, run: Run) -> Differences:
     """With `force`, a folder that is missing or empty is taken at its word."""
-    pictures, differences = contents.pictures, Differences()
+    pictures, differences = contents.pictures, Differences([], [])
     if not pictures.folders:
         raise PictreeError("This model has no folders to follow, as it was not fitted on picture files.")
     taken = set(places_of(pictures)) if pictures.folders[1:] else set()  # one folder may lie inside another
@@ -55,7 +61,7 @@ def survey_folders(contents: Contents, force: bool, run: Run) -> Differences:
                     continue
                 taken.add(place_of(file))
             if row < 0 or not is_as_it_was(pictures, row, file, sidecars):
-                differences.note(replace(file, file=prefix + file.file), row, sidecars)
+                differences.arrivals.append(Arrival(replace(file, file=prefix + file.file), row, sidecars))
         # What lies in the cloud, or below a folder or in an archive that cannot be read, is out of sight but not gone.
         differences.gone += [row for relative, row in row_of.items() if not _is_hidden(Path(folder, relative), hidden)]
     return differences

@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from posixpath import basename, dirname, splitext
 
 import numpy as np
 
-from pictree._analysis.identity.folders import Differences, place_of, places_of
+from pictree._analysis.identity.changes import Changes
+from pictree._analysis.identity.folders import Arrival, Differences, place_of, places_of
 from pictree._analysis.identity.pixels import fingerprint, pixel_digest
 from pictree._analysis.identity.retouching import coarse, is_retouched, look_alike
 from pictree._features.extracted import Extracted
@@ -15,79 +15,45 @@ from pictree._io.pictures.discover import Found
 from pictree._records.pictures import Pictures
 
 
-@dataclass
-class Arrival:
-    """A file that is not plainly as it was."""
-
-    file: Found
-    row: int  # of the picture that was at its place, or -1
-    sidecars: int
-    digest: str  # empty if it cannot be read
-    size: list[int] = field(default_factory=list)  # these two once it has been decoded
-    thumbnail: bytes = b""
-    is_retouched: bool = False
-
-
-@dataclass
-class Matches:
-    """Pictures appear by their rows among the known ones, where the missing ones follow the model's own."""
-
-    found: dict[int, Arrival] = field(default_factory=dict)
-    new: list[Found] = field(default_factory=list)
-    backups: dict[Found, int] = field(default_factory=dict)  # those of the new that are a picture before retouching
-    copies_of_dropped: list[Found] = field(default_factory=list)
-    unreadable: list[Found] = field(default_factory=list)  # at the place of a picture, which stays as it is
-    replaced: list[int] = field(default_factory=list)  # by another picture under their names
-    gone: list[int] = field(default_factory=list)
-
-
 def match(
-    known: Pictures,
-    own: int,
-    dropped: np.ndarray,
-    differences: Differences,
-    digests: list[str],
-    decode: Callable[[list[Found]], Extracted],
-) -> Matches:
+    known: Pictures, own: int, dropped: np.ndarray, differences: Differences, decode: Callable[[list[Found]], Extracted]
+) -> Changes:
     """The first `own` of the `known` pictures are in the model. `dropped` has a boolean for each of them all.
 
     A picture is given to a file elsewhere only if it has left its own place. Only files in doubt are decoded.
     """
-    arrivals = list(map(Arrival, differences.files, differences.rows, differences.sidecars, digests))
-    matcher = _Matcher(known, own, arrivals, differences.gone)
-    places, matches = matcher.places, matcher.matches
+    changes = Changes(known, known, own)
+    matcher = _Matcher(changes, differences)
+    places = matcher.places
 
-    matcher.pair(lambda row: (places[row], known.digests[row]), lambda one: (place_of(one.file), one.digest))
+    matcher.pair_by_bytes(lambda place: place)
     matcher.decode(decode, any_dropped=bool(dropped.any()))
     # A file that is edited in place keeps its picture, even if the editor has left the old bytes in a backup.
-    matcher.pair(lambda row: (places[row], matcher.fingerprint(row)), _place_and_fingerprint)
+    matcher.pair(
+        lambda row: (places[row], matcher.fingerprint(row)),
+        lambda one: (place_of(one.file), fingerprint(one.size, one.thumbnail)),
+    )
     matcher.keep_from_backups()
-    for part in (_name, _folder, lambda place: ""):  # of several exact copies, each goes to the likeliest file
+    for part in (basename, dirname, lambda place: ""):  # of several exact copies, each goes to the likeliest file
         matcher.pair_by_bytes(part)
     matcher.pair_by_pixels()
     for row, arrival in matcher.at_old_places():
         matcher.try_retouched(row, arrival)
 
-    copies = _copies_of_dropped(known, dropped, own, matcher.waiting)
-    matches.copies_of_dropped = [arrival.file for arrival in matcher.waiting if id(arrival) in copies]
-    matches.new = [arrival.file for arrival in matcher.waiting if id(arrival) not in copies]
-    matches.gone = sorted(matcher.free.keys() & set(differences.gone))
-    matches.replaced = sorted(matcher.free.keys() & set(differences.rows))
-    return matches
+    copies = _copies_of_dropped(known, dropped, own, [*matcher.waiting.values()])
+    changes.new, changes.copies_of_dropped = [file for file in matcher.waiting if file not in copies], len(copies)
+    changes.deleted = sorted(row for row in matcher.free if row < own)
+    return changes
 
 
 class _Matcher:
-    def __init__(self, known: Pictures, own: int, arrivals: list[Arrival], gone: list[int]) -> None:
-        self.known, self.places, self.matches = known, places_of(known), Matches()
-        self._arrivals = {id(arrival): arrival for arrival in arrivals}
+    def __init__(self, changes: Changes, differences: Differences) -> None:
+        self.changes, self.known, self.places = changes, changes.before, places_of(changes.before)
+        self.waiting = {arrival.file: arrival for arrival in differences.arrivals}
         # The rows that may be given to a file, the likeliest first.
-        left = [*(arrival.row for arrival in arrivals if arrival.row >= 0), *gone, *reversed(range(own, len(known)))]
-        self.free = dict.fromkeys(left)
-        self._leave_alone(arrival for arrival in arrivals if not arrival.digest)
-
-    @property
-    def waiting(self) -> list[Arrival]:
-        return list(self._arrivals.values())
+        left = [arrival.row for arrival in differences.arrivals if arrival.row >= 0]
+        self.free = dict.fromkeys([*left, *differences.gone, *reversed(range(changes.own, len(self.known)))])
+        self._leave_alone(arrival for arrival in differences.arrivals if not arrival.digest)
 
     def fingerprint(self, row: int) -> int:
         return fingerprint(self.known.sizes[row].tolist(), self.known.thumbnails[row])
@@ -95,9 +61,9 @@ class _Matcher:
     def pair(self, of_row: Callable[[int], Hashable], of_arrival: Callable[[Arrival], Hashable]) -> None:
         """Give each waiting file a free row with its key."""
         rows = defaultdict(list)
-        for row in reversed(self.free) if self._arrivals else ():
+        for row in reversed(self.free) if self.waiting else ():
             rows[of_row(row)].append(row)
-        for arrival in self.waiting:
+        for arrival in [*self.waiting.values()]:
             if fitting := rows.get(of_arrival(arrival)):
                 self._give(fitting.pop(), arrival)
 
@@ -107,12 +73,12 @@ class _Matcher:
 
     def pair_by_pixels(self) -> None:
         """The old file is gone, so its thumbnail has to serve. It does not where two pictures share one."""
-        seen = {fingerprint(one.size, one.thumbnail): one for one in self.waiting if one.thumbnail}
+        seen = {fingerprint(one.size, one.thumbnail): one for one in self.waiting.values() if one.thumbnail}
         rows = rows_like(self.known, [one.thumbnail for one in seen.values()])
         kinds = Counter(key for key, _ in {(self.fingerprint(row), self.known.digests[row]) for row in rows})
         for row in rows:
             arrival = seen.get(key := self.fingerprint(row))
-            if arrival and row in self.free and id(arrival) in self._arrivals and kinds[key] == 1:
+            if arrival and row in self.free and arrival.file in self.waiting and kinds[key] == 1:
                 earlier = pixel_digest(None, self.known.digests[row])
                 if earlier is None or earlier == pixel_digest(arrival.file.path, arrival.digest):
                     self._give(row, arrival)
@@ -120,7 +86,7 @@ class _Matcher:
     def decode(self, decode: Callable[[list[Found]], Extracted], any_dropped: bool) -> None:
         """Those files that their bytes do not explain, if there is any picture that they could be."""
         explained = {"", *(self.known.digests[row] for row in self.free)}
-        doubtful = {one.file.path: one for one in self.waiting if one.digest not in explained}
+        doubtful = {one.file.path: one for one in self.waiting.values() if one.digest not in explained}
         if doubtful and (self.free or any_dropped):
             seen = decode([arrival.file for arrival in doubtful.values()])
             for index, file in enumerate(seen.found):
@@ -132,13 +98,13 @@ class _Matcher:
         """The decoded files that lie where a free picture did, perhaps in another format. The likeliest come first."""
         rows = defaultdict(list)
         for row in self.free:
-            rows[_without_ending(self.places[row])].append(row)
-        decoded = (arrival for arrival in self.waiting if arrival.thumbnail)
-        pairs = [(row, one) for one in decoded for row in rows[_without_ending(place_of(one.file))]]
+            rows[splitext(self.places[row])[0]].append(row)
+        decoded = (arrival for arrival in self.waiting.values() if arrival.thumbnail)
+        pairs = [(row, one) for one in decoded for row in rows[splitext(place_of(one.file))[0]]]
         return sorted(pairs, key=lambda pair: pair[0] != pair[1].row)
 
     def try_retouched(self, row: int, arrival: Arrival) -> bool:
-        if row not in self.free or id(arrival) not in self._arrivals or not self.known.thumbnails[row]:
+        if row not in self.free or arrival.file not in self.waiting or not self.known.thumbnails[row]:
             return False
         same_size = arrival.size == self.known.sizes[row].tolist()
         arrival.is_retouched = is_retouched(self.known.thumbnails[row], arrival.thumbnail, same_size)
@@ -148,22 +114,26 @@ class _Matcher:
 
     def keep_from_backups(self) -> None:
         """A retouched `a.jpg` keeps its picture when its old bytes turn up as `a_original.jpg` or `old/a.jpg`."""
-        strangers = {arrival.digest: arrival for arrival in self.waiting if arrival.row < 0}
+        strangers = {arrival.digest: arrival for arrival in self.waiting.values() if arrival.row < 0}
         for row, arrival in self.at_old_places():
-            backup, stem = strangers.get(self.known.digests[row]), _without_ending(_name(self.places[row]))
-            is_backup = backup and row == arrival.row and _name(backup.file.relative).startswith(stem)
+            backup, stem = strangers.get(self.known.digests[row]), splitext(basename(self.places[row]))[0]
+            is_backup = backup and row == arrival.row and basename(backup.file.relative).startswith(stem)
             if backup and is_backup and self.try_retouched(row, arrival):
-                self.matches.backups[backup.file] = row
+                self.changes.backups[backup.file] = row
 
     def _give(self, row: int, arrival: Arrival) -> None:
-        self.matches.found[row] = arrival
-        del self.free[row], self._arrivals[id(arrival)]
+        self.changes.found[row] = arrival
+        if place_of(arrival.file) != self.places[row]:
+            self.changes.moved.add(row)
+        if arrival.digest != self.known.digests[row]:
+            self.changes.edited.add(row)
+        del self.free[row], self.waiting[arrival.file]
 
     def _leave_alone(self, unreadable: Iterable[Arrival]) -> None:
         for arrival in unreadable:
             if arrival.row >= 0:
-                self.matches.unreadable.append(arrival.file)
-                del self._arrivals[id(arrival)]
+                self.changes.unreadable.append(arrival.file)
+                del self.waiting[arrival.file]
                 self.free.pop(arrival.row, None)
 
 
@@ -174,8 +144,8 @@ def rows_like(pictures: Pictures, thumbnails: list[bytes]) -> list[int]:
     return [row for row in rows.tolist() if pictures.thumbnails[row] in wanted]
 
 
-def _copies_of_dropped(known: Pictures, dropped: np.ndarray, own: int, arrivals: list[Arrival]) -> set[int]:
-    """The `id` of each file with the pixels of a dropped picture. One of which a copy was kept does not count."""
+def _copies_of_dropped(known: Pictures, dropped: np.ndarray, own: int, arrivals: list[Arrival]) -> set[Found]:
+    """The files with the pixels of a dropped picture. One of which a copy was kept does not count."""
     if not (arrivals and dropped.any()):
         return set()
     kept = {known.digests[row] for row in np.flatnonzero(~dropped[:own]).tolist()}
@@ -197,20 +167,4 @@ def _copies_of_dropped(known: Pictures, dropped: np.ndarray, own: int, arrivals:
         near = np.flatnonzero(look_alike(means, view.reshape(9, -1).mean(axis=1)))
         return any(has_pixels_of(rows[index], arrival) for index in near[look_alike(views[near], view)])
 
-    return {id(arrival) for arrival in arrivals if arrival.digest not in kept and is_copy(arrival)}
-
-
-def _place_and_fingerprint(arrival: Arrival) -> Hashable:
-    return place_of(arrival.file), fingerprint(arrival.size, arrival.thumbnail)
-
-
-def _name(place: str) -> str:
-    return place.rpartition("/")[2]
-
-
-def _folder(place: str) -> str:
-    return place.rpartition("/")[0]
-
-
-def _without_ending(place: str) -> str:
-    return place.removesuffix(PurePosixPath(_name(place)).suffix)
+    return {arrival.file for arrival in arrivals if arrival.digest not in kept and is_copy(arrival)}

@@ -36,6 +36,22 @@ def fingerprint(size: list[int], thumbnail: bytes) -> int:
     return xxhash.xxh3_64_intdigest(f"{size}".encode() + thumbnail)
 
 
+def digest_of(file: Path) -> str:
+    """Of a picture's bytes, or empty if it cannot be read."""
+    try:
+        return hashlib.sha256(read_bytes(file)).hexdigest()
+    except Unreadable:
+        return ""
+
+
+def has_pixels(pictures: Pictures, row: int, file: Path, digest: str) -> bool:
+    """Whether `file`, with the bytes `digest`, is known to be an exact copy of a model's picture."""
+    if digest == pictures.digests[row]:
+        return True
+    own = pixel_digest(pictures.location(row), pictures.digests[row])
+    return own is not None and own == pixel_digest(file, digest)
+
+
 def pixel_digest(location: Path | None, digest: str) -> str | None:
     """Of the upright pixels at full size. None if the file no longer has the bytes `digest`, and the cache lacks it."""
     store = ArrayStore.named("full-size")

@@ -1,15 +1,14 @@
 """Where each picture's sidecars are, or are to be. None ever lies where it would be taken for another picture's."""
 
-import hashlib
 import os
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pictree._analysis.identity.pixels import pixel_digest
+from pictree._analysis.identity.pixels import digest_of, has_pixels
 from pictree._io.encoding import readable_name
 from pictree._io.matching import fold_name
-from pictree._io.pictures.files import Unreadable, archive_of, list_files, read_file
+from pictree._io.pictures.files import archive_of, list_files
 from pictree._io.pictures.formats import PICTURE_SUFFIXES, RAW_SUFFIXES, suffix_of
 from pictree._io.pictures.shots import find_raw_twins
 from pictree._records.pictures import Pictures
@@ -43,7 +42,10 @@ def sidecars_of(pictures: Pictures, root: Path) -> list[Sidecars]:
             result.append(Sidecars(obstacle=f"outside {root}, for which you can export to their own folder"))
         elif archive_of(place):
             result.append(Sidecars(obstacle="in archives, where no sidecar can lie"))
-        elif not in_place and _holds_another(place, pictures, row):
+        # A vector without a picture is known by its name alone, so the file of that name is its own.
+        elif (
+            spot and not in_place and os.path.lexists(place) and not has_pixels(pictures, row, place, digest_of(place))
+        ):
             result.append(Sidecars(obstacle=f"whose names other pictures have in {root}"))
         else:
             targets = listings.targets(place, is_shared=stems[_key(place)] > 1)
@@ -115,17 +117,3 @@ def _by_name(pictures: Pictures, root: Path) -> list[Path | None]:
         name = free_name(name if name.strip(".") else "_", taken[folder], ".xmp", key=str)
         places.append(folder / name.removesuffix(".xmp"))
     return places
-
-
-def _holds_another(place: Path, pictures: Pictures, row: int) -> bool:
-    """A vector without a picture is known by its name alone, so the file of that name is its own."""
-    if pictures.folder[row] < 0 or not os.path.lexists(place):
-        return False
-    try:
-        digest = hashlib.sha256(read_file(place)).hexdigest()
-    except Unreadable:
-        return True
-    if digest == pictures.digests[row]:
-        return False
-    own = pixel_digest(pictures.location(row), pictures.digests[row])
-    return own is None or own != pixel_digest(place, digest)

@@ -16,7 +16,7 @@ def changes_table(changes: Changes | None) -> Table:
     rows: list[tuple[str, str, str]] = []
     if changes:
         before, after = changes.before.files, changes.after.files
-        rows += [(file.file, "new", "") for file in changes.matches.new]
+        rows += [(file.file, "new", "") for file in changes.new]
         rows += [(after[row], "new", before[row]) for row in changes.returned]
         rows += [(after[row], "changed", "") for row in changes.changed if row not in changes.moved]
         rows += [(after[row], "moved", before[row]) for row in sorted(changes.moved) if row < changes.own]
