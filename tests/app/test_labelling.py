@@ -8,7 +8,7 @@ from pictree._app.label import rename_class
 from pictree._app.select import selected
 from pictree._core.run import Run
 from pictree._io.store.reader import read_model
-from pictree._render.exports.classes import folder_names
+from pictree._render.exports.folders import folder_names
 from tests.app.helpers import HOG, identity, refusal, rows, subject, succeed
 
 

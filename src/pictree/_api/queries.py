@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from pictree._app import place, score, search, storing, tag
 from pictree._app.compare import compare
 from pictree._app.export import listing
-from pictree._app.export_files import write_classes, write_folders, write_xmp
 from pictree._app.select import select
 from pictree._app.sources import Embeddings, Images, Source
+from pictree._app.sync import up_to_date
 from pictree._core.checks import PathLike, as_path
 from pictree._core.libraries import library
 from pictree._core.progress import ShownProgress
@@ -21,6 +21,8 @@ from pictree._core.run import Progress, Run
 from pictree._core.running import running
 from pictree._io.store.reader import Stored
 from pictree._records.contents import Contents, attributes_of, tree_of
+from pictree._render.exports.folders import export_classes, export_folders
+from pictree._render.exports.xmp import export_xmp
 from pictree._render.figures.atoms import plot_atoms
 from pictree._render.figures.attributes import plot_attributes
 from pictree._render.figures.tree import plot_tree
@@ -178,12 +180,12 @@ class Queries:
     ) -> None:
         """Build the tree as named folders of links to the pictures, or of copies. `subjects` stops at those."""
         with self._options.run(cluster=False) as run:
-            write_folders(self._contents, folder, run, copy=copy, subjects=subjects, overwrite=overwrite)
+            export_folders(up_to_date(self._contents, run), folder, copy, overwrite, run, subjects)
 
     def export_classes(self, folder: PathLike, *, min_probability: float = 0.0, copy: bool = False) -> None:
         """Make a folder for each label, with links to its pictures or copies of them."""
         with self._options.run(cluster=False) as run:
-            write_classes(self._contents, folder, run, min_probability=min_probability, copy=copy)
+            export_classes(up_to_date(self._contents, run), folder, min_probability, copy, run)
 
     def export_xmp(
         self,
@@ -196,9 +198,7 @@ class Queries:
     ) -> None:
         """Write an XMP sidecar for each picture, with its path and keywords. `withdraw` takes those out again."""
         with self._options.run(cluster=False) as run:
-            write_xmp(
-                self._contents, folder, run, guesses=guesses, subjects=subjects, overwrite=overwrite, withdraw=withdraw
-            )
+            export_xmp(up_to_date(self._contents, run), folder, overwrite, run, guesses, subjects, withdraw)
 
     def report(self, file: PathLike, *, overwrite: bool = False, coordinates: bool = False) -> Path:
         """Write the report alone to `file`. `save` writes it into the model's folder."""

@@ -22,8 +22,8 @@ from pictree._io.words.labels import read_labels
 from pictree._io.words.listing import open_listing
 from pictree._records.contents import Contents
 from pictree._records.edits import Edit, latest_texts
-from pictree._render.exports.classes import empty_destination
 from pictree._render.exports.cleaned import export_cleaned
+from pictree._render.exports.folders import empty_destination
 from pictree._render.tables import audit as tables
 from pictree._render.tables.table import Table
 

@@ -50,7 +50,7 @@ def with_digests(pictures: Pictures, differences: Differences, run: Run) -> Diff
     """A file is not read if it has the name, size and time of the picture at its place, or of just one that is gone."""
     stamps = pictures.whole().stamps
     assert stamps is not None
-    candidates: dict[tuple[str, int, int], set[str]] = defaultdict(set)
+    candidates: dict[tuple[object, ...], set[str]] = defaultdict(set)
     for row in differences.gone:
         candidates[basename(pictures.relative[row]), *stamps[row].tolist()].add(pictures.digests[row])
 

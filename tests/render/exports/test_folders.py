@@ -19,12 +19,12 @@ def contents(tmp_path):
 
 
 def export(contents, folder, copy=False, overwrite=False, heard=None):
-    return export_folders(contents, folder, copy, overwrite, (heard or Heard()).run)
+    export_folders(contents, folder, copy, overwrite, (heard or Heard()).run, subjects=False)
 
 
 @pytest.mark.parametrize("copy", [False, True])
 def test_the_tree_becomes_named_folders(contents, tmp_path, copy):
-    assert export(contents, tmp_path / "out", copy) == 5
+    export(contents, tmp_path / "out", copy)
     sources = [tmp_path / "in" / file for file in FILES]
     assert snapshot(tmp_path / "out") == {
         place: source.read_bytes() if copy else source for place, source in zip(PLACES, sources, strict=True)
@@ -96,8 +96,8 @@ def test_folders_that_are_files_links_or_models_are_refused(contents, tmp_path):
 def test_missing_pictures_are_named(contents, tmp_path):
     heard = Heard()
     (tmp_path / "in/top.png").unlink()
-    assert export(contents, tmp_path / "out", heard=heard) == 4
-    assert "top.png" in heard.warned[0]
+    export(contents, tmp_path / "out", heard=heard)
+    assert len(snapshot(tmp_path / "out")) == 4 and "top.png" in heard.warned[0]
     shutil.rmtree(tmp_path / "in")
     with pytest.raises(PictreeError, match="no longer in"):
         export(contents, tmp_path / "again")

@@ -40,8 +40,10 @@ def without(file, name, item):
     assert item not in bag(file.read_bytes(), name)
 
 
-def export(contents, folder, heard=None, **options):
-    return xmp.export_xmp(contents, folder, False, (heard or Heard()).run, **options)
+def export(contents, folder, heard=None, overwrite=False, guesses=False, subjects=False, withdraw=False):
+    """Returns how many sidecars in `folder` have pictree's keywords."""
+    xmp.export_xmp(contents, folder, overwrite, (heard or Heard()).run, guesses, subjects, withdraw)
+    return sum(isinstance(data, bytes) and b"pictree:Path" in data for data in snapshot(folder).values())
 
 
 def named(contents, text):
@@ -206,7 +208,7 @@ def test_withdrawing_leaves_only_what_is_the_users(tmp_path):
     export(contents, tmp_path)
     edited = tmp_path / "xmp.jpg.xmp"
     edited.write_text(edited.read_text().replace(">4<", ">5<"))
-    assert xmp.withdraw_xmp(contents, tmp_path, False, Heard().run) == 4
+    assert export(contents, tmp_path, withdraw=True) == 0
     left = snapshot(tmp_path)
     assert left.keys() == {*before, edited.name} and not any(b"boats" in data for data in left.values())
     assert read_xmp(left[edited.name]).rating == 5 and bag(left["two.png.xmp"], SUBJECT) == ["Zoë", "=1+1"]
@@ -290,7 +292,7 @@ def test_a_link_or_a_read_only_sidecar_is_left_and_a_folder_in_the_way_is_an_err
     (tmp_path / "top.png.xmp").rmdir()
     assert export(contents, tmp_path) == 3
     assert before.items() <= snapshot(tmp_path).items()
-    assert xmp.export_xmp(contents, tmp_path, True, Heard().run) == 5
+    assert export(contents, tmp_path, overwrite=True) == 5
     assert [read_xmp(snapshot(tmp_path)[name]).keywords for name in ("a/1.png.xmp", "b/1.xmp")] == [["Zoë", "=1+1"]] * 2
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from PIL import Image
 
+from pictree._core.space import unit_rows
 from pictree._samplers.jit import kernel_with
 
 _kernel = kernel_with(fastmath=True)
@@ -66,7 +67,7 @@ def grid_shape(picture: np.ndarray, cells: float) -> tuple[int, int]:
 
 def _starts(one: np.ndarray, other: np.ndarray) -> Iterator[tuple[bool, np.ndarray]]:
     """Rough placements, the cheapest first, and whether each is of `other` in `one`."""
-    scores = _turned(one, _TURNED[_SQUARE], 1.0, 1.0) @ _turned(other, _TURNED[:1], 1.0, 1.0)[0]
+    scores = _turned(one, _TURNED[_SQUARE], np.ones(2)) @ _turned(other, _TURNED[:1], np.ones(2))[0]
     if scores.max() >= _LEAST_COARSE:
         yield False, _placement(_TURNS[_SQUARE][scores.argmax()], np.full(2, 0.5))
     if all(max(picture.shape) <= _WIDEST * min(picture.shape) for picture in (one, other)):
@@ -80,13 +81,20 @@ def _search(inner: np.ndarray, outer: np.ndarray) -> Iterator[tuple[float, np.nd
     own, size = (np.array(picture.shape[::-1]) - 1 for picture in (inner, outer))
     extent = _CENTRE * own.min() / own
     discs, places = _discs(outer, np.rint(2 * _CELLS / _DIAMETERS[:, None] * size / size.min()).astype(np.int64))
-    scores = _turned(inner, _TURNED, *extent) @ discs
+    scores = _turned(inner, _TURNED, extent) @ discs
+    scores /= np.sqrt(np.einsum("ij,ij->j", discs, discs) - discs.sum(axis=0) ** 2 / len(discs) + len(discs))
     chosen = scores.argmax(axis=1)
     best = scores[np.arange(len(scores)), chosen] - _ODD_TURN * ~_SQUARE
     for turn in np.argsort(-best)[:2]:
         if best[turn] >= _LEAST_COARSE:
             place = places[chosen[turn]]
             yield best[turn], _placement(place[2:, None] * _TURNS[turn] / extent, place[:2])
+
+
+def _turned(picture: np.ndarray, points: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """(turns, cells): the disc of this width and height in the picture's middle, as unit rows without a mean."""
+    discs = _means(picture, 0.5 + size * points, *size / _CELLS)
+    return unit_rows(discs - discs.mean(axis=1, keepdims=True))
 
 
 def _placement(linear: np.ndarray, centre: np.ndarray) -> np.ndarray:
@@ -237,24 +245,17 @@ def _dot(one: np.ndarray, other: np.ndarray) -> float:
 
 
 @_kernel
-def _turned(picture: np.ndarray, points: np.ndarray, wide: float, high: float) -> np.ndarray:
-    """(turns, cells): the disc of this size in the picture's middle, as unit rows without a mean."""
-    turns, cells = points.shape[:2]
-    discs = np.zeros((turns, cells), np.float32)
-    for turn in range(turns):
-        total = squares = 0.0
-        for cell in range(cells):
-            x, y = 0.5 + wide * points[turn, cell, 0], 0.5 + high * points[turn, cell, 1]
-            discs[turn, cell] = value = _mean(picture, x, y, wide / _CELLS, high / _CELLS)
-            total, squares = total + value, squares + value * value
-        for cell in range(cells):
-            discs[turn, cell] = (discs[turn, cell] - total / cells) / np.sqrt(squares - total * total / cells + 1e-3)
-    return discs
+def _means(picture: np.ndarray, points: np.ndarray, wide: float, high: float) -> np.ndarray:
+    values = np.zeros(points.shape[:2], np.float32)
+    for row in range(points.shape[0]):
+        for column in range(points.shape[1]):
+            values[row, column] = _mean(picture, points[row, column, 0], points[row, column, 1], wide, high)
+    return values
 
 
 @_kernel
 def _discs(picture: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(cells, discs), each of about length 1 without its mean; and the middle, width and height of each.
+    """(cells, discs), and the middle, width and height of each.
 
     `sizes` are the picture's width and height in half cells, and a disc starts at each of those.
     """
@@ -275,14 +276,4 @@ def _discs(picture: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarr
                 places[at, 0], places[at, 1] = (x + _CELLS) / width, (y + _CELLS) / height
                 places[at, 2], places[at, 3] = 2 * _CELLS / width, 2 * _CELLS / height
                 at += 1
-    moments = np.zeros((2, count), np.float32)
-    for cell in range(len(_DISC)):
-        for at in range(count):
-            moments[0, at] += discs[cell, at]
-            moments[1, at] += discs[cell, at] ** 2
-    for at in range(count):
-        moments[0, at] = 1 / np.sqrt(moments[1, at] - moments[0, at] ** 2 / len(_DISC) + len(_DISC))
-    for cell in range(len(_DISC)):
-        for at in range(count):
-            discs[cell, at] *= moments[0, at]
     return discs, places

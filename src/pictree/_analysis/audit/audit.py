@@ -57,9 +57,7 @@ class Audit:
 
     @cached_property
     def copies(self) -> list[groups.CopyGroup]:
-        if self._holdings is None:
-            return groups.copy_groups(self.contents, self.links)
-        return groups.copy_groups(self.contents, self.links, self._holdings.count)
+        return groups.copy_groups(self.contents, self.links, self._holdings.count if self._holdings else lambda row: 0)
 
     @cached_property
     def redundant(self) -> dict[int, int]:
@@ -161,11 +159,8 @@ class Audit:
         most = max(_MOST_OUTLIERS[0], int(_MOST_OUTLIERS[1] * len(spacing)))
         rows = rows[np.argsort(-spacing[rows], kind="stable")[:most]]
         times = np.sqrt(np.maximum(spacing[rows] / max(float(np.median(spacing)), 1e-9), 1))
+        reason = "the pictures most like it are {:.1f} times as far from it as is usual here"
         return [
-            Finding(row, "outlier", 1 - 1 / far, int(tree.neighbours[row, 0]), LOOK, _isolation(far))
+            Finding(row, "outlier", 1 - 1 / far, int(tree.neighbours[row, 0]), LOOK, reason.format(far))
             for row, far in zip(rows.tolist(), times.tolist(), strict=True)
         ]
-
-
-def _isolation(times: float) -> str:
-    return f"the pictures most like it are {times:.1f} times as far from it as is usual here"

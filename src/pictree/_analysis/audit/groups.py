@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -85,8 +86,13 @@ def copy_groups(contents: Contents, links: Links, holds: Callable[[int], int] = 
 
     def worth(row: int) -> tuple[int, ...]:
         """Lower is better. A difference in compression that hardly shows counts for less than a date or a keyword."""
-        visible, slight = divmod(flaws[first[row]], Flaw.MUCH_MORE_COMPRESSED)
-        return row in unwanted, visible, ranks[row], -holds(row), slight, len(pictures.files[row])
+        return row in unwanted, flaws[first[row]] // Flaw.MUCH_MORE_COMPRESSED, ranks[row]
+
+    def in_order(rows: list[int]) -> list[int]:
+        """Among copies of one worth. `holds` opens their files, so it is asked only here."""
+        if len(rows) > 1:
+            rows.sort(key=lambda row: (-holds(row), flaws[first[row]], len(pictures.files[row])))
+        return rows
 
     def differences(row: int, keep: int) -> tuple[float, str]:
         if first[row] == first[keep]:
@@ -98,8 +104,8 @@ def copy_groups(contents: Contents, links: Links, holds: Callable[[int], int] = 
         return float(links.likeness[link]), _in_words(found, links.relations[link] == Relation.SAME)
 
     groups = []
-    for rows in members.values():
-        rows.sort(key=worth)
+    for group in members.values():
+        rows = [row for _, equals in groupby(sorted(group, key=worth), worth) for row in in_order([*equals])]
         likeness, reasons = zip(*(differences(row, rows[0]) for row in rows[1:]), strict=True)
         groups.append(CopyGroup(rows, [1.0, *likeness], ["", *reasons]))
     return groups
@@ -127,18 +133,18 @@ def values_of(contents: Contents, name: str) -> np.ndarray:
 
 def _leaders(copies: list[list[int]], different: list[list[int]]) -> dict[int, int]:
     """Join `copies` in their order, but never two pictures known to be `different`: a blurred copy may fit both."""
-    groups = {row: {row} for pair in copies for row in pair}
+    leader = {row: row for pair in copies for row in pair}
+    groups = {row: {row} for row in leader}
     others = defaultdict(set)
     for one, other in different:
         others[one].add(other)
         others[other].add(one)
     for pair in copies:
-        small, large = sorted((groups[row] for row in pair), key=len)
-        if small is not large and all(others[row].isdisjoint(large) for row in small):
-            large |= small
-            groups.update(dict.fromkeys(small, large))
-    firsts = {id(group): min(group) for group in {id(group): group for group in groups.values()}.values()}
-    return {row: firsts[id(group)] for row, group in groups.items()}
+        small, large = sorted((leader[row] for row in pair), key=lambda row: len(groups[row]))
+        if small != large and all(others[row].isdisjoint(groups[large]) for row in groups[small]):
+            leader.update(dict.fromkeys(groups[small], large))
+            groups[large] |= groups.pop(small)
+    return leader
 
 
 def _in_words(differences: Iterable[Flaw | Turn], is_same: bool = False) -> str:

@@ -1,10 +1,9 @@
 """Tags that look wrong. Unlike a label, a tag is one of several words on a picture."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from pictree._analysis.identity.pixels import first_copies
+from pictree._core.neighbours import groups_of
 from pictree._core.run import Run
 from pictree._core.text import fold
 from pictree._records.contents import Contents
@@ -28,15 +27,12 @@ def doubtful_tags(contents: Contents, run: Run) -> list[tuple[int, str, float]]:
     judged = (counts >= _FEWEST_USES) & (median >= _PREDICTABLE)
     uses = np.flatnonzero(judged[ids] & (chance < _DOUBTFUL * median[ids]))
     examples = tagger.examples[np.searchsorted(tagger.word_offsets, uses, side="right") - 1]
-
-    copies: dict[int, list[int]] = defaultdict(list)
-    first = first_copies(contents.pictures, run.jobs).tolist() if len(uses) else []
-    for picture, original in enumerate(first):
-        copies[original].append(picture)
+    first = first_copies(contents.pictures, run.jobs) if len(uses) else uses
+    copies = dict(groups_of(first))
     doubts = {
         (picture, word, float(chance[use]))
         for use, example in zip(uses.tolist(), examples.tolist(), strict=True)
-        for picture in copies[first[example]]
+        for picture in copies[first[example]].tolist()
         for word in contents.pictures.words[picture]
         if fold(word) == fold(tagger.vocabulary[ids[use]])
     }

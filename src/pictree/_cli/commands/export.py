@@ -64,14 +64,17 @@ def export(
         raise PictreeError("The nested tree comes only as JSON. For rows, use --what nodes.")
     contents = opened_whole(model, quick=not files and what != "near-copies")
     if files:
-        from pictree._app.export_files import write_classes, write_folders, write_xmp
+        from pictree._app.sync import up_to_date
+        from pictree._render.exports.folders import export_classes, export_folders
+        from pictree._render.exports.xmp import export_xmp
 
+        contents = up_to_date(contents, run)  # so that no file gets what was said of another picture
         if folders is not None:
-            write_folders(contents, folders, run, copy=copy, subjects=subjects, overwrite=overwrite)
+            export_folders(contents, folders, copy, overwrite, run, subjects)
         if classes is not None:
-            write_classes(contents, classes, run, min_probability=least, copy=copy)
+            export_classes(contents, classes, least, copy, run)
         if xmp is not None:
-            write_xmp(contents, xmp, run, guesses=guesses, subjects=subjects, overwrite=overwrite, withdraw=withdraw)
+            export_xmp(contents, xmp, overwrite, run, guesses, subjects, withdraw)
         return
     from pictree._app.export import listing, nested_tree, write_nested_tree
 

@@ -21,10 +21,9 @@ from pictree._io.pictures.formats import stem_of
 from pictree._records.contents import Contents
 from pictree._records.pictures import Pictures
 from pictree._render.exports import destination as out
-from pictree._render.exports.classes import empty_destination, folder_names
 from pictree._render.exports.cleaned_annotations import DataSet
 from pictree._render.exports.cleaned_paths import Move, Spellings, inside
-from pictree._render.exports.folders import present_files, put_files
+from pictree._render.exports.folders import empty_destination, folder_names, present_files, put_files
 
 _NAME_BYTES = 60  # of a split
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from pictree._core.checks import PathLike, as_path
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._io.cache import ArrayStore, as_array
@@ -22,10 +23,8 @@ _LONGEST_SUFFIX = 12
 _WRITTEN = "written"  # the part of the cache with the digests of exported files
 
 
-def destination(folder: str | os.PathLike[str]) -> Path:
-    if folder == "":
-        raise PictreeError("The path of the folder to export to is empty.")
-    path = Path(os.path.expanduser(folder))  # noqa: PTH111
+def destination(folder: PathLike) -> Path:
+    path = as_path(folder)
     with writing(path):
         for above in (real := Path(os.path.realpath(path)), *real.parents):
             if (above / MODEL_MARK).is_file():

@@ -1,14 +1,14 @@
-"""The tree as nested folders of links or copies."""
-
-from __future__ import annotations
+"""Folders of links or copies: the tree's, or one for each class, which is the layout that training code reads."""
 
 import os
+import re
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import partial
 from pathlib import Path
 
+from pictree._core.checks import PathLike
 from pictree._core.errors import PictreeError
 from pictree._core.run import Run
 from pictree._io.matching import a_few, fold_name
@@ -19,25 +19,47 @@ from pictree._render.exports import destination as out
 from pictree._render.names import mark, padded
 
 _NAME_BYTES = 60  # of a node's name, so that five levels stay a short path
+_LABEL_BYTES = 200
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|", re.IGNORECASE)  # no folder's name on Windows
 
 
-def export_folders(
-    contents: Contents, folder: str | os.PathLike[str], copy: bool, overwrite: bool, run: Run, subjects: bool = False
-) -> int:
-    """Returns the number of pictures. With `subjects`, the folders go no deeper than those."""
-    root = out.destination(folder)
+def export_folders(contents: Contents, folder: PathLike, copy: bool, overwrite: bool, run: Run, subjects: bool) -> None:
+    """With `subjects`, the folders go no deeper than those."""
+    contents, root = contents.visible(), out.destination(folder)
     tree, folders = tree_of(contents), _node_folders(contents, root)
     nodes = tree.subjects()[tree.pictures.node] if subjects else tree.pictures.node
     homes = {picture: folders[node] for picture, node in enumerate(nodes.tolist())}
-    return fill_folders(contents, root, homes, copy, overwrite, run)
+    _fill(contents, root, homes, copy, overwrite, run)
 
 
-def fill_folders(contents: Contents, root: Path, homes: dict[int, Path], copy: bool, overwrite: bool, run: Run) -> int:
-    """Put some pictures each in its folder below `root`."""
+def export_classes(contents: Contents, folder: PathLike, least: float, copy: bool, run: Run) -> None:
+    """With the pictures whose label has a probability of `least` or more."""
+    contents = contents.visible()
+    columns = contents.pictures.columns
+    if "label" not in columns:
+        raise PictreeError("This model has no labels. Give it some with: pictree label MODEL TABLE")
+    if not 0 <= least <= 1:
+        raise PictreeError(f"The least probability must be from 0 to 1, not {least}.")
+    root, labels = empty_destination(folder), columns["label"]
+    names, sure = folder_names(labels.texts), (columns["label_probability"].values >= least) & labels.known
+    homes = {row: root / names[labels.texts[label]] for row, label in enumerate(labels.values.tolist()) if sure[row]}
+    _fill(contents, root, homes, copy, False, run)
+
+
+def empty_destination(folder: PathLike) -> Path:
+    """Over an earlier export, a picture whose label has changed would be left in both classes."""
+    root = out.destination(folder)
     with out.writing(root):
-        plan = _plan(contents, homes, present_files(contents.pictures, homes, run))
-        put_files(contents, root, plan, copy, overwrite, run)
-    return len(plan)
+        if root.is_dir() and any(root.iterdir()):
+            raise out.refusal(f"{root} is not empty")
+    return root
+
+
+def folder_names(labels: Iterable[str]) -> dict[str, str]:
+    """A different folder's name for each label, as near to it as every file system allows."""
+    taken: set[str] = set()
+    names = {label: out.portable(label, _LABEL_BYTES) for label in sorted(labels)}
+    return {label: out.free_name("_" * bool(_DEVICE.fullmatch(name)) + name, taken) for label, name in names.items()}
 
 
 def put_files(contents: Contents, root: Path, plan: dict[Path, Path], copy: bool, overwrite: bool, run: Run) -> None:
@@ -69,20 +91,19 @@ def present_files(pictures: Pictures, rows: Collection[int], run: Run) -> dict[i
     return present
 
 
-def _plan(contents: Contents, homes: dict[int, Path], present: dict[int, Path]) -> dict[Path, Path]:
-    """The picture that each new file stands for."""
-    pictures = contents.pictures
-    uses = Counter((homes[index], fold_name(source.name)) for index, source in present.items())
+def _fill(contents: Contents, root: Path, homes: dict[int, Path], copy: bool, overwrite: bool, run: Run) -> None:
+    """Put some pictures each in its folder below `root`."""
     taken: dict[Path, set[str]] = defaultdict(set)
     for folder in {above for home in set(homes.values()) for above in (home, *home.parents)}:
         taken[folder.parent].add(fold_name(folder.name))
-    plan = {}
-    for index, source in present.items():
-        shared = uses[homes[index], fold_name(source.name)] > 1
-        name = pictures.files[index].replace("/", "_").replace("\\", "_") if shared else source.name
-        folder = homes[index]
-        plan[folder / out.free_name(name, taken[folder])] = source
-    return plan
+    with out.writing(root):
+        present, plan = present_files(contents.pictures, homes, run), {}
+        uses = Counter((homes[row], fold_name(source.name)) for row, source in present.items())
+        for row, source in present.items():
+            is_shared = uses[homes[row], fold_name(source.name)] > 1
+            name = re.sub(r"[/\\]", "_", contents.pictures.files[row]) if is_shared else source.name
+            plan[homes[row] / out.free_name(name, taken[homes[row]])] = source
+        put_files(contents, root, plan, copy, overwrite, run)
 
 
 def _node_folders(contents: Contents, root: Path) -> list[Path]:

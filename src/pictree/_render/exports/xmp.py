@@ -1,7 +1,5 @@
 """XMP sidecars with each picture's path and keywords, for photo managers."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import stat
@@ -15,7 +13,7 @@ from pictree._analysis.tags.tagger import suggest_own
 from pictree._analysis.words.keywords import SURE, keywords
 from pictree._analysis.words.names import with_names
 from pictree._analysis.words.seeing import seen_note
-from pictree._core.checks import counted
+from pictree._core.checks import PathLike, counted
 from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._core.run import Run
@@ -24,7 +22,7 @@ from pictree._io.limits import MAX_SIDECAR_BYTES
 from pictree._io.matching import a_few
 from pictree._io.metadata.embedded import read_embedded
 from pictree._io.metadata.record import Metadata
-from pictree._io.metadata.xmp import NAMESPACES, packet_text, read_xmp
+from pictree._io.metadata.xmp import read_xmp
 from pictree._io.pictures.files import archive_of, open_file, read_file
 from pictree._records.contents import Contents, tree_of
 from pictree._records.names import Name
@@ -45,18 +43,17 @@ Change = Callable[[int, bytes | None, Metadata], bytes | None]
 
 
 def export_xmp(
-    contents: Contents,
-    folder: str | os.PathLike[str],
-    overwrite: bool,
-    run: Run,
-    guesses: bool = False,
-    subjects: bool = False,
-) -> int:
-    """Returns the number of pictures that now have a sidecar.
+    contents: Contents, folder: PathLike, overwrite: bool, run: Run, guesses: bool, subjects: bool, withdraw: bool
+) -> None:
+    """`overwrite` also merges into a sidecar that is read-only or a link.
 
-    `overwrite` also merges into a sidecar that is read-only or a link, `guesses` lets in the names that are guesses,
-    and `subjects` ends each path at the picture's subject.
+    `guesses` lets in the names that are guesses, and `subjects` ends each path at the picture's subject. `withdraw`
+    takes pictree's keywords out again, and deletes the sidecars that it made for nothing else.
     """
+    if withdraw:
+        _rewrite(contents.pictures, folder, lambda row, *packet: withdrawn_packet(*packet), overwrite, run)
+        return
+    contents = contents.visible()
     if contents.semantics and not contents.semantics.scale.all():  # an older format, whose names have fillers
         contents = with_names(contents)
     additions = list(_additions(contents, guesses, subjects, run))
@@ -64,26 +61,11 @@ def export_xmp(
     def merged(row: int, earlier: bytes | None, hidden: Metadata) -> bytes:
         return merged_packet(earlier or b"", additions[row], hidden).encode()
 
-    return _rewrite(contents.pictures, folder, merged, overwrite, run)[0]
+    _rewrite(contents.pictures, folder, merged, overwrite, run)
 
 
-def withdraw_xmp(contents: Contents, folder: str | os.PathLike[str], overwrite: bool, run: Run) -> int:
-    """Take pictree's keywords out, and delete the sidecars that it made for nothing else. Returns how many changed."""
-
-    def withdrawn(row: int, earlier: bytes | None, hidden: Metadata) -> bytes | None:
-        if earlier is None or NAMESPACES["pictree"] not in packet_text(earlier):
-            return earlier
-        text = withdrawn_packet(earlier, hidden)
-        return None if text is None else text.encode()
-
-    return _rewrite(contents.pictures, folder, withdrawn, overwrite, run)[1]
-
-
-def _rewrite(
-    pictures: Pictures, folder: str | os.PathLike[str], change: Change, overwrite: bool, run: Run
-) -> tuple[int, int]:
-    """Returns the number of pictures that were dealt with, and of the sidecars that changed."""
-    root, faults, changed = out.destination(folder), [], 0
+def _rewrite(pictures: Pictures, folder: PathLike, change: Change, overwrite: bool, run: Run) -> None:
+    root, faults = out.destination(folder), []
     with out.writing(root):
         sidecars = sidecars_of(pictures, root)
         out.check_targets(root, [path for own in sidecars for path in own.targets], True, True)
@@ -91,7 +73,7 @@ def _rewrite(
             for row, own in enumerate(sidecars):
                 try:
                     if own.targets:
-                        changed += _rewrite_one(own, pictures.location(row), partial(change, row), overwrite)
+                        _rewrite_one(own, pictures.location(row), row, change, overwrite)
                 except PictreeError as error:
                     faults.append(printable(f"Wrote no keywords for {pictures.files[row]}: {error}"))
                 advance(1)
@@ -99,13 +81,11 @@ def _rewrite(
         run.progress.warn(fault)
     if len(faults) > _NAMED_FAULTS:
         run.progress.warn(f"{len(faults) - _NAMED_FAULTS:,} more pictures got no keywords.")
-    obstacles = Counter(own.obstacle for own in sidecars if own.obstacle)
-    for obstacle, count in obstacles.items():
+    for obstacle, count in Counter(own.obstacle for own in sidecars if own.obstacle).items():
         run.progress.warn(printable(f"Left out {counted(count, 'picture')} {obstacle}."))
     locations = (pictures.location(row) if own.targets else None for row, own in enumerate(sidecars))
     if gone := [pictures.files[row] for row, location in enumerate(locations) if location and _is_gone(location)]:
         run.progress.warn(f"Cannot find {a_few(gone)}, so the keywords inside them are not in their sidecars.")
-    return len(pictures) - len(faults) - obstacles.total(), changed
 
 
 def _additions(contents: Contents, guesses: bool, subjects: bool, run: Run) -> Iterator[Additions]:
@@ -153,10 +133,8 @@ def _suggested(contents: Contents) -> list[list[str]]:
     return suggested
 
 
-def _rewrite_one(
-    sidecars: Sidecars, location: Path | None, change: Callable[[bytes | None, Metadata], bytes | None], overwrite: bool
-) -> int:
-    """Nothing is written if what a sidecar would hide cannot be read. Returns the number of sidecars that changed."""
+def _rewrite_one(sidecars: Sidecars, location: Path | None, row: int, change: Change, overwrite: bool) -> None:
+    """Nothing is written if what a sidecar would hide cannot be read."""
     packets, said = {}, {}
     for path in dict.fromkeys([*filter(os.path.lexists, sidecars.targets), *sidecars.beside]):
         try:
@@ -172,12 +150,12 @@ def _rewrite_one(
         except PictreeError as error:
             if not any(one.users_own().keywords for one in said.values()):
                 raise PictreeError(f"a sidecar could hide what is inside it ({str(error).rstrip('.')}).") from None
-    hidden, changed, own = Metadata(), 0, {os.path.realpath(target) for target in sidecars.targets}
+    hidden, own = Metadata(), {os.path.realpath(target) for target in sidecars.targets}
     for other in [*(metadata for path, metadata in said.items() if path not in own), inside]:
         hidden.add(other)
     for target in sidecars.targets:
         try:
-            packet = change(packets.get(target), hidden)
+            packet = change(row, packets.get(target), hidden)
         except PictreeError as error:
             raise PictreeError(f"{target.name} is left as it is, as {error}") from None
         if packet == packets.get(target):
@@ -189,8 +167,6 @@ def _rewrite_one(
         else:
             target.parent.mkdir(parents=True, exist_ok=True)
             out.put(target, partial(_write, packet, target))
-        changed += 1
-    return changed
 
 
 def _write(packet: bytes, target: Path, draft: Path) -> None:

@@ -16,7 +16,7 @@ from pictree._core.errors import PictreeError
 from pictree._core.printable import printable
 from pictree._core.text import clean, fold
 from pictree._io.metadata.record import TAGS_TOP, TREE_TOP, Metadata
-from pictree._io.metadata.xmp import ADDED, KEYWORD_LISTS, packet_text, read_xmp
+from pictree._io.metadata.xmp import ADDED, KEYWORD_LISTS, NAMESPACES, packet_text, read_xmp
 from pictree._render.exports.xmp_document import BLANK, NOT_XML, Document, container, escaped
 
 # These two hold hashes, so that a keyword that the user has removed is not left behind in them.
@@ -75,17 +75,19 @@ def merged_packet(earlier: bytes, additions: Additions, hidden: Metadata) -> str
         return packet.text()
 
 
-def withdrawn_packet(earlier: bytes, hidden: Metadata) -> str | None:
+def withdrawn_packet(earlier: bytes | None, hidden: Metadata) -> bytes | None:
     """`earlier` without pictree's keywords. None if pictree made it and it would then only repeat what is `hidden`."""
+    if earlier is None or NAMESPACES["pictree"] not in packet_text(earlier):
+        return earlier
     with _damage_told():
-        packet = Document(packet_text(earlier) or BLANK)
+        packet = Document(packet_text(earlier))
         _without_additions(packet)
         packet.take(_REFUSED)
         text = packet.text()
         is_plain = 'x:xmptk="pictree"' in text and packet.names() <= {*KEYWORD_LISTS, _CAPTION, _RATING, _CARRIED}
     own = read_xmp(text.encode())
     same = {*own.words()} == {*hidden.words()} and own.captions[:1] == hidden.captions[:1]
-    return None if is_plain and same and own.rating == hidden.rating else text
+    return None if is_plain and same and own.rating == hidden.rating else text.encode()
 
 
 def _without_additions(packet: Document) -> tuple[dict[str, list[str]], set[str]]:
