@@ -41,7 +41,8 @@ def tree_of(parent, nodes):
     ones = np.ones(len(nodes), np.float32)
     unused = {part.name: None for part in fields(Tree) if part.default is part.default_factory is MISSING}
     placement = Placement(np.asarray(nodes, np.int32), ones, ones, ones < 0)
-    return Tree(**{**unused, "parent": np.array(parent, np.int32), "pictures": placement})
+    is_leaf = ~np.isin(np.arange(len(parent)), parent)
+    return Tree(**{**unused, "parent": np.array(parent, np.int32), "pictures": placement}, is_subject=is_leaf)
 
 
 def encoded(image, kind="PNG", **options):

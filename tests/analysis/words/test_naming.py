@@ -109,6 +109,14 @@ def test_a_parent_whose_children_share_nothing_lists_them(contents):
     assert set(names[1].text.split(", ")) == {"lions", "apples"}
 
 
+def test_a_heading_names_a_group_of_subjects_but_never_a_subject(contents, monkeypatch):
+    monkeypatch.setitem(globals(), "SHOWN", ["lion", "tiger", "lamp", "chair", "clock", "basket"])
+    tree = tree_of([-1, 0, 0, 1, 1, 2, 2, 2, 2], LEAF + 3)
+    assert name_all(replace(contents, tree=tree), exact=True).node_names[2] == Name("household items", "machine")
+    cut = replace(tree, is_subject=np.isin(np.arange(9), [1, 2]))
+    assert "household" not in name_all(replace(contents, tree=cut), exact=True).node_names[2].text
+
+
 def test_a_collection_of_one_kind_says_the_kind_once(contents):
     guitars = replace(contents, tree=tree_of([-1, 0, 0], 1 + SNOWY)).take(np.flatnonzero(LEAF >= 4))
     names = texts(name_all(guitars).node_names)

@@ -17,6 +17,7 @@ from pictree._core.text import fold
 from pictree._records.names import LONGEST, SHOWN, Candidate, Name
 from pictree._records.semantics import Semantics
 from pictree._records.shape import Shape
+from pictree._records.tree import Tree
 
 _WEIGHED, _SAMPLE = 14, 128  # terms and pictures of each node
 # Every list of up to three of the terms, filled up with its last.
@@ -47,14 +48,18 @@ class _Choice(NamedTuple):
     is_broader: bool = False  # than the node's best
 
 
-def name_by_terms(semantics: Semantics, shape: Shape, given: dict[int, Name]) -> dict[int, Name]:
+def name_by_terms(semantics: Semantics, tree: Tree, given: dict[int, Name]) -> dict[int, Name]:
     """For the nodes with pictures that are not among the `given`; and for the root, if all are of one kind."""
-    namer = _Namer(semantics, shape)
+    shape, namer = tree.shape, _Namer(semantics, tree.shape)
     holders = {fold(name.text): node for node, name in given.items()}
-    names, depths = {0: Name(namer.text(namer.kind), "machine")} if namer.kind else {}, shape.depths()
-    weighed = {node: namer.weigh(node) for node in range(1, len(depths)) if namer.sizes[node] and node not in given}
+    names = {0: Name(namer.text(namer.kind), "machine")} if namer.kind else {}
+    depths, is_broad = shape.depths(), shape.lowest(tree.is_subject) < 0
+    nodes = [node for node in range(1, len(depths)) if namer.sizes[node] and node not in given]
+    weighed = {node: namer.weigh(node, is_broad[node]) for node in nodes}
     for node in sorted(weighed, key=lambda node: -weighed[node][0][0].merit * _PER_LEVEL ** depths[node]):
         choices, candidates = weighed[node]
+        if is_broad[node] and fold(namer.text(choices[0].terms)) in holders:  # a heading is worth saying only once
+            choices, candidates = namer.weigh(node, False)
         is_most = namer.sizes[node] > _NEARLY_ALL * namer.sizes[shape.parent[node]]
         best = namer.text(choices[0].terms)
         free = (
@@ -99,12 +104,15 @@ class _Namer:
         self._is_foreign = (terms.paths[:, :1] != terms.paths[self.kind, 0]).any(axis=1)
         self._worth[self._is_foreign] *= _FOREIGN
 
-    def weigh(self, node: int) -> tuple[list[_Choice], list[Candidate]]:
-        """Its best names, best first. One without terms leaves the name to a detail."""
+    def weigh(self, node: int, is_broad: bool) -> tuple[list[_Choice], list[Candidate]]:
+        """Its best names, best first. One without terms leaves the name to a detail.
+
+        A node that `is_broad` lies above the subjects, where a heading that is true of it says more than a list.
+        """
         shows, size = self._shows[self._members[node]], self.sizes[node]
         counts = shows.sum(axis=0)
         merits = _merit(counts / size, (self._totals - counts) / size) * self._worth
-        merits *= self._can_name & ~self._is_general
+        merits *= (self._can_name | (is_broad & self._terms.is_broad & (counts >= _TRUE * size))) & ~self._is_general
         best = np.argsort(-merits, kind="stable")[: min(_WEIGHED, np.count_nonzero(merits))]
         candidates = [Candidate.of(self._terms.texts[t], "machine", counts[t] / size, merits[t]) for t in best[:SHOWN]]
         choices = self._lists(shows[spread_rows(size, _SAMPLE)][:, best].toarray(), best, counts[best] / size, size)

@@ -40,7 +40,7 @@ def _of_nodes(contents: Contents, by_words: bool) -> list[Name | None]:
         spare[0] = Name(ROOT_NAME, "machine" if semantics else "words")
     names |= _own(contents.node_names)
     if semantics:
-        spare |= name_by_terms(semantics, shape, names)
+        spare |= name_by_terms(semantics, contents.tree, names)
     return [names.get(node) or spare.get(node) for node in range(len(shape.parent))]
 
 

@@ -13,12 +13,14 @@ from pictree._records.shape import Shape
 
 _LOOKS, _MEDIA = "look {of a picture}", "medium {of a picture}"  # headings: a drawing of a dog in snow has both
 _HINT = re.compile(r"(?<=\S) \{.*\}$")  # as in "crane {bird}", for the network alone
-# Headings that say nothing of a picture. They can be searched for, but are never a keyword or a name.
+# Headings that say too little of one picture or subject. They can be searched for, but are never a keyword.
+# The first can name a group of several subjects, in this form.
+_BROAD = {term: f"{term}s" for term in ("object", "household item", "road vehicle", "room", "indoor scene")}
+_BROAD |= {term: term for term in ("natural scenery", "open country", "city and buildings")}
 _FILLERS = {
-    *(_LOOKS, _MEDIA, "photograph", "object", "household item", "activity", "pastime", "chores", "gathering"),
-    *("natural scenery", "open country", "inland water", "city and buildings", "part of a building", "indoor scene"),
-    *("room", "workplace", "public interior", "transport infrastructure", "street furniture", "bathroom fitting"),
-    *("road vehicle", "material", "surface", "part of the body", "scientific image"),
+    *(*_BROAD, _LOOKS, _MEDIA, "photograph", "activity", "pastime", "chores", "gathering", "inland water", "material"),
+    *("part of a building", "workplace", "public interior", "transport infrastructure", "street furniture"),
+    *("bathroom fitting", "surface", "part of the body", "scientific image"),
 }
 # The network says how much likelier a text is for this picture than for any, so what is common needs less evidence.
 # These priors are in standard scores. People are in so many photographs that captions seldom say so.
@@ -52,11 +54,12 @@ class Terms:
         self.texts = [_HINT.sub("", term) for term in terms]
         self.above = _closure(semantics.vocabulary.parent, semantics.vocabulary.links)  # a row: itself and all broader
         is_built_in = _LOOKS in terms  # the user's own terms are all equally likely, and are left as they were written
-        everyday = everyday_terms() if is_built_in else {}
+        plurals = everyday_terms() | _BROAD if is_built_in else {}
         self.priors = _priors(terms) if is_built_in else np.zeros(len(terms), np.float32)
-        self.plurals = [everyday.get(term) or text for term, text in zip(terms, self.texts, strict=True)]
+        self.plurals = [plurals.get(term) or text for term, text in zip(terms, self.texts, strict=True)]
         self.is_heading = np.isin(terms, [_LOOKS, _MEDIA])
         self.is_filler = np.isin(terms, list(_FILLERS)) & is_built_in
+        self.is_broad = np.isin(terms, list(_BROAD))
         self.is_look = self.above @ np.isin(terms, [_LOOKS]) > 0
         self.is_subject = self.above @ self.is_heading == 0  # neither a look nor a medium
         self.family = np.full(len(terms), -1)  # for a rare term, the everyday one of which it is a kind
