@@ -9,7 +9,8 @@ import numpy as np
 from pictree._analysis.attributes.fit import PUBLISHED, fit_attributes, kind_of_rows
 from pictree._analysis.attributes.named import are_alike, heirs_of, listed, named_by_user, to_keep
 from pictree._analysis.attributes.score import score
-from pictree._app.name import Naming, with_names
+from pictree._analysis.words.names import with_names
+from pictree._app.name import Naming
 from pictree._app.plan import Plan, Planner, recipe_of, with_words_learned
 from pictree._app.sources import FeatureChoice, Source, merged_words, read_pictures
 from pictree._app.stored_patches import stored_patches

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pictree._analysis.words.names import with_names
 from pictree._analysis.words.seeing import first_look
 from pictree._analysis.words.vocabulary import read_vocabulary
 from pictree._app.look import look
@@ -18,8 +17,6 @@ from pictree._features.networks.siglip import RELEASE
 from pictree._records.contents import Contents
 from pictree._records.features import NETWORKS
 from pictree._records.semantics import Vocabulary
-
-__all__ = ["Naming", "name", "with_names"]
 
 
 def name(

@@ -30,9 +30,8 @@ def refit(
     run: Run,
 ) -> Contents:
     """Settings that are None stay as they were."""
-    afresh = (seed, detail, max_depth) != (None, None, None) or tree_of(contents).sampling.settings[
-        "preset"
-    ] == "published"
+    is_published = tree_of(contents).sampling.settings["preset"] == "published"
+    afresh = is_published or (seed, detail, max_depth) != (None, None, None)
     seed = seed_of(contents) if seed is None else whole_number("The seed", seed, 0)
     settings, kept = _settings(contents, detail, max_depth, run), Kept.of(contents, afresh)
     present, dropped = np.flatnonzero(contents.kept()), np.flatnonzero(~contents.kept())

@@ -23,7 +23,7 @@ class Regions:
     levels: Annotated[Blobs, PER_PICTURE]
     probabilities: Annotated[Blobs, PER_PICTURE]  # how clearly the patch has that level
     evidence: Annotated[Blobs, PER_PICTURE]  # how much it speaks for the picture's subject
-    # What the regions of more pictures are worked out from, in the space of the projected patches.
+    # What the regions of more pictures are worked out from, on the first axes of the projected patches.
     summaries: Annotated[np.ndarray, PER_PICTURE]  # (pictures, features) float16: a mean of its patches, or zeros
     scales: np.ndarray  # (features,) float32, which keep a few loud features from deciding every cosine
     salience: np.ndarray  # (features,) float32: a patch's product with it is how far the patch stands out

@@ -70,10 +70,8 @@ def carried_over(old: Contents, fitted: Tree, kept: Kept) -> Contents:
     ids[fresh] = tree.next_id + np.arange(len(fresh))
     fitted = replace(fitted, ids=ids, next_id=tree.next_id + len(fresh))
 
-    plan, placed = (
-        _as_the_user_left_it(Arrangement.of(fitted), tree, kept),
-        np.isin(old.pictures.ids, placed_ids(old.history)),
-    )
+    plan = _as_the_user_left_it(Arrangement.of(fitted), tree, kept)
+    placed = np.isin(old.pictures.ids, placed_ids(old.history))
     at_spoken = placed & np.isin(tree.pictures.node, kept.rows[kept.spoken])  # which need not be a leaf
     plan.ends[at_spoken] = tree.ids[tree.pictures.node[at_spoken]]
     contents = made_certain(rearranged(replace(old, tree=fitted, node_names=[]), plan), placed)
