@@ -10,6 +10,7 @@ from pictree._analysis.audit import inspection
 from pictree._analysis.audit.audit import Audit
 from pictree._app.audit import mark
 from pictree._core.run import Run
+from pictree._records.audit import Relation
 from pictree._records.columns import Column
 from tests.analysis.audit.made import RUN, of_images, of_vectors, photo
 
@@ -142,3 +143,11 @@ def test_pictures_of_any_shape_are_compared():
     sizes = [(1, 1), (2, 300), (300, 2), (9, 9), (400, 30), (25, 25), (40, 160)]
     images = [edit(noise.resize(size)) for size in sizes for edit in (ImageOps.mirror, ImageOps.flip)]
     assert all(abs(one - other) == 1 for one, other in groups(of_images(images, alike=range(6))))
+
+
+def test_overlapping_crops_get_the_same_links_on_any_number_of_threads():
+    scene = photo("astronaut", 512)
+    contents = of_images([scene.crop((x, y, x + 200, y + 200)) for x in (0, 40, 150) for y in (0, 140)], alike=range(6))
+    one, other = (inspection.inspected(contents, Run(jobs)).inspection for jobs in (1, 3))
+    assert {Relation.OVERLAP, Relation.TILE} <= {*one.relations.tolist()}
+    assert all(np.array_equal(getattr(one, name), getattr(other, name)) for name in ("pairs", "relations", "likeness"))
