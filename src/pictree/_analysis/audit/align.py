@@ -25,6 +25,7 @@ _SQUARE = np.isclose(_TURNS[:, 0, 0] * _TURNS[:, 0, 1], 0)  # the eight that kee
 _ODD_TURN = 0.04  # taken off the correlation of the others, as they are rare and many
 _LEAST_COARSE = 0.7
 _LEVELS = ((16, 4, 0.76), (40, 8, 0.7))  # cells across, the most steps, and the correlation needed to go on
+_DAMPING = 1e-4 * np.eye(6)
 _ENOUGH = 0.9
 _WIDEST = 4  # times as long as high; a longer picture is only compared as a whole
 _BOX = 1.5  # cells, over which a picture is averaged to be read on a grid
@@ -51,12 +52,30 @@ def refined(
     inner: np.ndarray, outer: np.ndarray, placement: np.ndarray, levels: Sequence[tuple[int, int, float]] = _LEVELS
 ) -> tuple[float, np.ndarray]:
     """How well the two correlate once slow changes of brightness are taken out, and the placement; 0 if it fails."""
-    agreement, placement = 0.0, placement.copy()
     for cells, steps, needed in levels:
         own = read(inner, np.eye(3), *grid_shape(inner, cells))[0]
-        if (agreement := _stepped(own, outer, placement, steps, needed - 0.5)) < needed:
+        for _ in range(steps):
+            values, inside = read(outer, placement, *own.shape)
+            one, other = (grey / (np.vdot(grey, grey) ** 0.5 + 1e-3) for grey in details(inside, 7, own, values))
+            if (agreement := float(np.vdot(one, other))) < needed - 0.5 or 4 * np.count_nonzero(inside) < inside.size:
+                return 0.0, placement
+            slopes = _slopes(one + other, inside)
+            step = np.linalg.solve(slopes @ slopes.T + _DAMPING, slopes @ (one - other).ravel())
+            if (longest := np.abs(step).max()) > 0.3:
+                return 0.0, placement
+            placement = placement + placement[:, :2] @ step.reshape(2, 3)
+            if longest * cells < 0.04:
+                break
+        if agreement < needed:
             return 0.0, placement
     return agreement, placement
+
+
+def details(inside: np.ndarray, reach: int, *greys: np.ndarray) -> list[np.ndarray]:
+    """Each less its mean over `reach` cells. Cells not `inside` have no say, and are 0."""
+    taps = np.ones(reach, np.float32)
+    weights = np.maximum(smoothed(inside, taps), 1)
+    return [(grey - smoothed(grey * inside, taps) / weights) * inside for grey in greys]
 
 
 def grid_shape(picture: np.ndarray, cells: float) -> tuple[int, int]:
@@ -157,14 +176,13 @@ def read(picture: np.ndarray, placement: np.ndarray, rows: int, columns: int) ->
 def smoothed(values: np.ndarray, taps: np.ndarray) -> np.ndarray:
     """Filtered along both axes, with nothing beyond the edges."""
     (rows, columns), reach = values.shape, len(taps) // 2
-    result, line = np.zeros((rows, columns), np.float32), np.zeros((1, columns + 2 * reach), np.float32)[0]
+    result, lines = np.zeros((rows, columns), np.float32), np.zeros((rows, columns + 2 * reach), np.float32)
     for row in range(rows):
-        middle = line[reach:]
-        middle[:] = 0
-        for tap in range(max(reach - row, 0), min(len(taps), rows + reach - row)):
-            _add(middle, values[row + tap - reach], taps[tap], columns)
         for tap in range(len(taps)):
-            _add(result[row], line[tap:], taps[tap], columns)
+            if 0 <= row + tap - reach < rows:
+                _add(lines[row, reach:], values[row + tap - reach], taps[tap], columns)
+        for tap in range(len(taps)):
+            _add(result[row], lines[row, tap:], taps[tap], columns)
     return result
 
 
@@ -175,73 +193,19 @@ def _add(total: np.ndarray, values: np.ndarray, weight: np.float32, count: int) 
 
 
 @_kernel
-def details(values: np.ndarray, inside: np.ndarray, reach: int | np.integer) -> np.ndarray:
-    """The values less their mean over `reach` cells. Cells not `inside` have no say, and are 0."""
-    taps, result = np.ones(reach, np.float32), values * inside
-    total, weight = smoothed(result, taps), smoothed(inside, taps)
-    for row in range(values.shape[0]):
-        for column in range(values.shape[1]):
-            result[row, column] -= inside[row, column] * total[row, column] / max(weight[row, column], np.float32(1))
-    return result
-
-
-@_kernel
-def _stepped(own: np.ndarray, outer: np.ndarray, placement: np.ndarray, steps: int, least: float) -> float:
-    """Move `placement` along their mean slopes, to bring `outer` nearest to `own`. Returns their correlation."""
-    (rows, columns), agreement = own.shape, 0.0
-    for _ in range(steps):
-        values, inside = read(outer, placement, rows, columns)
-        one, other = details(own, inside, np.int64(7)), details(values, inside, np.int64(7))
-        first, second = 1 / (np.sqrt(_dot(one, one)) + 1e-3), 1 / (np.sqrt(_dot(other, other)) + 1e-3)
-        agreement = _dot(one, other) * first * second
-        if agreement < least or _dot(inside, inside) < inside.size / 4:
-            return 0.0
-        terms = np.zeros((7, rows, columns), np.float32)  # the slopes by the six numbers, and the difference
-        for y in range(1, rows - 1):
-            for x in range(1, columns - 1):
-                firm = inside[y, x - 1] * inside[y, x + 1] * inside[y - 1, x] * inside[y + 1, x] / 4
-                across = first * (one[y, x + 1] - one[y, x - 1]) + second * (other[y, x + 1] - other[y, x - 1])
-                down = first * (one[y + 1, x] - one[y - 1, x]) + second * (other[y + 1, x] - other[y - 1, x])
-                for at, slope in ((0, firm * across * columns), (3, firm * down * rows)):
-                    terms[at, y, x], terms[at + 1, y, x] = slope * (x + 0.5) / columns, slope * (y + 0.5) / rows
-                    terms[at + 2, y, x] = slope
-                terms[6, y, x] = first * one[y, x] - second * other[y, x]
-        step, longest = _least_squares(terms), 0.0
-        for at in range(6):
-            longest = max(longest, abs(step[at]))
-        if longest > 0.3:
-            return 0.0
-        for axis in range(2):
-            a, b = placement[axis, 0], placement[axis, 1]
-            for at in range(3):
-                placement[axis, at] += a * step[at] + b * step[3 + at]
-        if longest * np.sqrt(rows * columns) < 0.04:
-            break
-    return agreement
-
-
-@_kernel
-def _least_squares(terms: np.ndarray) -> np.ndarray:
-    """The weights by which the others of `terms` add up most nearly to the last."""
-    count = len(terms) - 1
-    system = np.zeros((count, count + 1))
-    for row in range(count):
-        for column in range(count + 1):
-            system[row, column] = _dot(terms[row], terms[column]) + 1e-4 * (row == column)
-    for pivot in range(count):
-        for row in range(count):
-            share = (system[row, pivot] - (row == pivot)) / system[pivot, pivot]
-            for column in range(count + 1):
-                system[row, column] -= share * system[pivot, column]
-    return system[:, count]
-
-
-@_kernel
-def _dot(one: np.ndarray, other: np.ndarray) -> float:
-    total = np.float32(0)
-    for at in range(one.size):
-        total += one.flat[at] * other.flat[at]
-    return float(total)
+def _slopes(both: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """(6, cells): how the sum of two pictures changes with each number of a placement, as a mean for one."""
+    rows, columns = both.shape
+    slopes = np.zeros((6, rows * columns), np.float32)
+    for y in range(1, rows - 1):
+        for x in range(1, columns - 1):
+            firm, at = inside[y, x - 1] * inside[y, x + 1] * inside[y - 1, x] * inside[y + 1, x] / 4, y * columns + x
+            slopes[2, at] = firm * columns * (both[y, x + 1] - both[y, x - 1])
+            slopes[5, at] = firm * rows * (both[y + 1, x] - both[y - 1, x])
+            for first in range(0, 6, 3):
+                slopes[first, at] = slopes[first + 2, at] * (x + 0.5) / columns
+                slopes[first + 1, at] = slopes[first + 2, at] * (y + 0.5) / rows
+    return slopes
 
 
 @_kernel
@@ -262,7 +226,7 @@ def _discs(picture: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarr
     count, span = 0, 2 * _CELLS - 1
     for level in range(len(sizes)):
         count += (sizes[level, 0] - span) * (sizes[level, 1] - span)
-    discs, places, at = np.zeros((len(_DISC), count), np.float32), np.zeros((count, 4)), 0
+    discs, places, at = np.zeros((len(_DISC), count), np.float32), np.zeros((count, 4), np.float32), 0
     for level in range(len(sizes)):
         width, height = sizes[level, 0], sizes[level, 1]
         cells = np.zeros((height - 1, width - 1), np.float32)

@@ -104,7 +104,7 @@ def _compared(
         if (narrower := abs(_fineness(softer, usable) - fineness[1 - sharper])) >= gap:
             break
         blur, nearest, gap = more, softer, narrower
-    one, other = details(nearest, usable, _PATCH), details(greys[1 - sharper], usable, _PATCH)
+    one, other = details(usable, _PATCH, nearest, greys[1 - sharper])
     return ((blur, 0) if sharper else (0, blur)), correlation(one, other), _mismatch(one, other, usable)
 
 
@@ -114,7 +114,9 @@ def _is_burnt(grey: np.ndarray) -> np.ndarray:
 
 def _fineness(grey: np.ndarray, usable: np.ndarray) -> float:
     """How much of its detail is of the finest kind."""
-    return float(np.linalg.norm(details(grey, usable, 3)) / (np.linalg.norm(details(grey, usable, _PATCH)) + 1e-4))
+    return float(
+        np.linalg.norm(details(usable, 3, grey)[0]) / (np.linalg.norm(details(usable, _PATCH, grey)[0]) + 1e-4)
+    )
 
 
 def _mismatch(one: np.ndarray, other: np.ndarray, usable: np.ndarray) -> np.ndarray:

@@ -99,7 +99,7 @@ class Pair:
             read(sums(image.convert("L")), place, rows, columns)
             for image, place in zip(self.thumbnails, places, strict=True)
         )
-        likeness = correlation(details(one, inside, 3), details(other, inside, 3))
+        likeness = correlation(*details(inside, 3, one, other))
         if likeness < _SAME_STRIP[0] or np.abs(one - other).mean() > _SAME_STRIP[1]:
             return None
         if self._are_plain() and self._confirmed(places[1] @ np.linalg.inv(places[0])) != Verdict.EDITED:
