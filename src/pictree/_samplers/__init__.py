@@ -3,5 +3,5 @@
 - `dictionary` and `nested`: the atoms and the tree of Li, Zhang, Zhou and Carin, "Nested Dictionary Learning".
 - `factors`: Knowles and Ghahramani, "Nonparametric Bayesian Sparse Factor Models".
 
-In each folder, `chain.py` is one sweep of the sampler from top to bottom, and `estimator.py` is its public face.
+In each folder, `estimator.py` is the public class. To read a sampler, begin at `step` in its `chain.py`.
 """

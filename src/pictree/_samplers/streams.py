@@ -97,32 +97,3 @@ def log_gamma(stream: np.ndarray, shape: float) -> float:
         v = (1.0 + c * x) ** 3
         if v > 0.0 and math.log(uniform(stream)) < 0.5 * x * x + d - d * v + d * math.log(v):
             return math.log(d * v) + boost
-
-
-@kernel
-def log_sum(log_weights: np.ndarray) -> float:
-    top = -math.inf
-    for weight in log_weights:
-        top = max(top, weight)
-    if top == -math.inf:
-        return top
-    total = 0.0
-    for weight in log_weights:
-        total += math.exp(weight - top)
-    return top + math.log(total)
-
-
-@kernel
-def choose(stream: np.ndarray, log_weights: np.ndarray) -> int:
-    """An index drawn in proportion to `exp(log_weights)`."""
-    total = log_sum(log_weights)
-    left = uniform(stream)
-    last = 0
-    for index in range(len(log_weights)):
-        share = math.exp(log_weights[index] - total)
-        if share > 0.0:
-            last = index
-            left -= share
-            if left <= 0.0:
-                break
-    return last

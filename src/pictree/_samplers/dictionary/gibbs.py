@@ -10,9 +10,11 @@ from pictree._samplers.dictionary.codes import as_codes, room_for_codes
 from pictree._samplers.jit import kernel, kernel_with, lean_kernel
 from pictree._samplers.streams import STEP, mix, open_stream, positive_normal, uniform
 
+_BLOCK = 192  # patches in one matrix product: their correlations stay in the second-level cache beside the Gram matrix
 _LOG_PER_BIT = np.float32(math.log(2.0) / 2**23)
 # The float32 exponent's bias, 8 for a byte's range, 1 for the 2 in the odds, and a margin for rounding.
 _LOG_OFFSET = np.float32((127 + 8 + 1) * math.log(2.0) + 0.01)
+_WHOLE_VECTORS = ~np.uint32(63)  # a loop that starts at a multiple of 64 has no ragged end
 _ALWAYS = np.float32(-np.inf)
 
 
@@ -38,15 +40,15 @@ class Coder(NamedTuple):
         self, patches: np.ndarray, codes: sparse.csr_array, nodes: np.ndarray, key: int, first: int
     ) -> sparse.csr_array:
         """Redraw each (z, s) of each patch in turn, from stream `first` of `key`. Patch `i` is at `nodes[i]`."""
-        correlations, drawn = patches @ self.atoms.T, room_for_codes(*codes.shape)
-        scan_atoms(self, correlations, nodes, open_stream(key, first), (codes.data, codes.indices, codes.indptr), drawn)
+        drawn = room_for_codes(*codes.shape)
+        scan_atoms(self, patches, nodes, open_stream(key, first), (codes.data, codes.indices, codes.indptr), drawn)
         return as_codes(*drawn, len(self.atoms))
 
 
 @kernel
 def scan_atoms(
     coder: Coder,
-    correlations: np.ndarray,  # (patches, K) d.x, which become d.r
+    patches: np.ndarray,
     nodes: np.ndarray,
     stream: np.ndarray,
     codes: tuple[np.ndarray, np.ndarray, np.ndarray],
@@ -57,12 +59,14 @@ def scan_atoms(
     The odds are at most 2 exp(log_odds + max(t, 0)^2 / 2), and the byte bounds the draw from below. Together they
     give a bar for d.r, below which the atom stays off whatever the rest of the draw is.
     """
-    _, gram, to_t, to_bar, spread, log_odds = coder
+    dictionary, gram, to_t, to_bar, spread, log_odds = coder
     (weights, atoms, starts), (new_weights, new_atoms, new_starts) = codes, drawn
     n_atoms, words, filled = np.uint32(len(gram)), np.empty((len(gram) + 7) // 8, np.uint64), 0
     leading, bars, old = words.view(np.uint8), np.empty(len(gram), np.float32), np.zeros(len(gram), np.float32)
-    for patch in range(len(correlations)):
-        own, odds, position = correlations[patch], log_odds[nodes[patch]], stream[0]
+    for patch in range(len(patches)):
+        if patch % _BLOCK == 0:
+            correlations = np.dot(patches[patch : patch + _BLOCK], dictionary.T)  # d.x, which become d.r
+        own, odds, position = correlations[patch % _BLOCK], log_odds[nodes[patch]], stream[0]
         for word in range(len(words)):
             position += STEP
             words[word] = mix(position)
@@ -74,7 +78,7 @@ def scan_atoms(
             bars[k] = bar if (slack > 0) & (bits > 0) else _ALWAYS
         for entry in range(starts[patch], starts[patch + 1]):
             old[atoms[entry]], bars[atoms[entry]] = weights[entry], _ALWAYS
-            _subtract(own, weights[entry], gram[atoms[entry]])
+            _subtract(own, weights[entry], gram, np.uint32(atoms[entry]), np.uint32(0))
 
         atom = _next_above(own, bars, np.uint32(0), n_atoms)
         while atom < n_atoms:
@@ -85,22 +89,23 @@ def scan_atoms(
                 new_atoms[filled], new_weights[filled] = atom, weight
                 filled += 1
             if weight != before:
-                _subtract(own, weight - before, gram[atom])
+                _subtract(own, weight - before, gram, atom, atom)
             atom = _next_above(own, bars, np.uint32(atom + 1), n_atoms)
         new_starts[patch + 1] = filled
 
 
 @kernel_with(fastmath={"contract"}, _nrt=False)
-def _subtract(values: np.ndarray, factor: float, other: np.ndarray) -> None:
-    for k in range(len(values)):
-        values[k] -= factor * other[k]
+def _subtract(values: np.ndarray, factor: float, gram: np.ndarray, atom: np.uint32, start: np.uint32) -> None:
+    """Take a multiple of the atom's row from the values, at least from `start` on."""
+    for k in range(start & _WHOLE_VECTORS, np.uint32(len(values))):
+        values[k] -= factor * gram[atom, k]
 
 
 @lean_kernel
 def _next_above(values: np.ndarray, bars: np.ndarray, start: np.uint32, none: np.uint32) -> np.uint32:
     """The first place from `start` on where the value is above its bar. As a minimum over all places it vectorises."""
     first = none
-    for k in range(len(values)):
+    for k in range(start & _WHOLE_VECTORS, none):
         place = np.uint32(k) if (values[k] > bars[k]) & (np.uint32(k) >= start) else none
         first = place if place < first else first
     return first

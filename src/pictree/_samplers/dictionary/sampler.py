@@ -167,7 +167,7 @@ class PatchSampler:
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:
         wide_enough = values.dtype if self.scale < np.finfo(np.float32).max else np.float64
-        return np.multiply(values, self.scale, dtype=wide_enough).astype(np.float32, copy=False)
+        return np.multiply(values, self.scale, dtype=wide_enough, order="C").astype(np.float32, copy=False)
 
 
 def _sum_of_squares(values: np.ndarray, _: slice) -> float:

@@ -114,7 +114,7 @@ class TreeBlock:
 
     def log_joint(self) -> float:
         """Of the paths, levels, codes in use, words, alpha and gamma, with children in no order."""
-        total, settings = self.collapse().log_joint, self.settings
+        total, settings = self.collapse().first_log_joint, self.settings
         for value, fixed, (shape, rate) in (
             (self.alpha, settings.alpha, settings.alpha_prior),
             (self.gamma, settings.gamma, settings.gamma_prior),

@@ -160,13 +160,11 @@ class CollapsedTree:
         self.target, size = target, paths.max() + 1
         nodes, seen = np.zeros(size, TOTALS), np.zeros((size, len(target.prior.counts)))
         self.counts = Counts(np.full_like(paths, -1), np.zeros_like(levels), nodes, seen)
-        self.log_joint = 0.0  # of the paths, levels, codes in use and words, given alpha and gamma
-        self.apply(Change(np.arange(len(paths)), paths.copy(), levels.copy()))
+        # Of these paths and levels, the codes in use and the words, given alpha and gamma.
+        self.first_log_joint = self.apply(Change(np.arange(len(paths)), paths.copy(), levels.copy()))
 
     def apply(self, change: Change) -> float:
-        gain = relocate(self.target, self.counts, change)
-        self.log_joint += gain
-        return gain
+        return relocate(self.target, self.counts, change)
 
     def living(self) -> np.ndarray:
         """The nodes that hold a picture, the root first."""

@@ -10,8 +10,9 @@ import numpy as np
 
 from pictree._samplers.distributions import log_beta
 from pictree._samplers.jit import int64, kernel
+from pictree._samplers.nested.beta import prior_stick
 from pictree._samplers.nested.collapsed import Observed, Prior, Target
-from pictree._samplers.nested.table import Table, address_of, draw_row, may_exceed, pick_child, prior_stick
+from pictree._samplers.nested.table import Table, address_of, draw_row, may_exceed, pick_child
 from pictree._samplers.streams import open_stream, uniform
 
 STEP = np.dtype(

@@ -10,8 +10,9 @@ import math
 import numpy as np
 
 from pictree._samplers.jit import kernel
+from pictree._samplers.nested.beta import log_add
 from pictree._samplers.nested.collapsed import Change, CollapsedTree, Counts, Target, relocate
-from pictree._samplers.streams import choose, log_sum, open_stream, uniform
+from pictree._samplers.streams import open_stream, uniform
 
 _FULL_RATE_NODES = 200  # in a larger tree only some pictures are tried, which keeps the cost of a sweep linear
 _LEVEL_COST = 2.0  # roughly what one more level costs a picture in the prior
@@ -23,9 +24,7 @@ def move_pictures(tree: CollapsedTree, rng: np.random.Generator) -> int:
     pictures = np.flatnonzero(rng.random(count) * len(tree.living()) < _FULL_RATE_NODES)
     moved = np.zeros(count, bool)
     while len(pictures):
-        done, gain = _move(tree.target, tree.counts, pictures, key, moved)
-        tree.log_joint += gain
-        pictures = pictures[done:]
+        pictures = pictures[_move(tree.target, tree.counts, pictures, key, moved) :]
         tree.widen(tree.counts.paths.shape[1] + bool(len(pictures)))
     return int(moved.sum())
 
@@ -74,11 +73,13 @@ def _log_levels(fits: np.ndarray, path: np.ndarray, power: float, levels: np.nda
     """The log chance of proposing `levels` along `path`. With a `stream` that is not empty they are drawn first."""
     taken, weights, total = np.ones(len(path)), np.empty(len(path)), 0.0
     for patch in range(len(levels)):
+        so_far = -math.inf
         for level in range(len(path)):
             weights[level] = power * fits[patch, path[level]] + math.log(taken[level])
-        if len(stream):
-            levels[patch] = choose(stream, weights)
-        total += weights[levels[patch]] - log_sum(weights)
+            so_far = log_add(so_far, weights[level])
+            if len(stream) and uniform(stream) < math.exp(weights[level] - so_far):
+                levels[patch] = level
+        total += weights[levels[patch]] - so_far
         taken[levels[patch]] += 1.0
     return total
 
@@ -111,10 +112,10 @@ def _draw_by_rank(scores: np.ndarray, stream: np.ndarray) -> int:
 
 
 @kernel
-def _move(target: Target, counts: Counts, pictures: np.ndarray, key: int, moved: np.ndarray) -> tuple[int, float]:
-    """Returns how many `pictures` were done, which is fewer than all if the paths need more room, and the gain."""
+def _move(target: Target, counts: Counts, pictures: np.ndarray, key: int, moved: np.ndarray) -> int:
+    """Returns how many `pictures` were done, which is fewer than all if the paths need more room."""
     observed, (paths, levels, nodes, seen) = target.observed, counts
-    atoms, total_gain = target.prior.bounds[0] - 1, 0.0
+    atoms = target.prior.bounds[0] - 1
     odds = np.empty((atoms + 1, len(nodes)), np.float32)
     for node in range(len(nodes)):
         _set_odds(seen[node], target, node, odds)
@@ -154,7 +155,7 @@ def _move(target: Target, counts: Counts, pictures: np.ndarray, key: int, moved:
         reach = nodes[end]["depth"] + 1
         if end >= 0 and reach + length - shared <= target.deepest + 1:
             if reach + length - shared > len(old):
-                return done, total_gain
+                return done
             change = Change(pictures[done : done + 1], np.full((1, len(old)), -1, np.int64), old_levels.copy())
             new, node = change.paths[0], end
             for level in range(reach - 1, -1, -1):
@@ -171,9 +172,7 @@ def _move(target: Target, counts: Counts, pictures: np.ndarray, key: int, moved:
                 change.levels[patch] = free_levels[row]
                 reached |= free_levels[row] == reach - 1
             if reached:  # a path ends at its deepest patch
-                gain = relocate(target, counts, change)
-                if math.log(uniform(stream)) < gain + ratio:
-                    total_gain += gain
+                if math.log(uniform(stream)) < relocate(target, counts, change) + ratio:
                     moved[picture] = end != old[shared - 1]
                 else:
                     relocate(target, counts, change)
@@ -182,4 +181,4 @@ def _move(target: Target, counts: Counts, pictures: np.ndarray, key: int, moved:
                 _set_odds(seen[old[level]], target, old[level], odds)
             if paths[picture, level] >= 0 and paths[picture, level] != old[level]:
                 _set_odds(seen[paths[picture, level]], target, paths[picture, level], odds)
-    return len(pictures), total_gain
+    return len(pictures)

@@ -10,8 +10,9 @@ import math
 import numpy as np
 
 from pictree._samplers.jit import int64, kernel
+from pictree._samplers.nested.beta import log_add
 from pictree._samplers.nested.collapsed import Observed, Prior, Target, log_marginal
-from pictree._samplers.nested.table import Table, address_of, draw_row, log_add, may_exceed, pick_child, unborn_stick
+from pictree._samplers.nested.table import Table, address_of, draw_row, may_exceed, pick_child, unborn_stick
 from pictree._samplers.streams import open_stream, uniform
 
 PROPOSAL = np.dtype(

@@ -16,10 +16,9 @@ import numpy as np
 from pictree._records.shape import Shape
 from pictree._samplers.distributions import log_beta
 from pictree._samplers.jit import int64, kernel
+from pictree._samplers.nested.beta import envelope_of, log_add, log_odds, prior_stick, rare_log_odds
 from pictree._samplers.nested.collapsed import Prior
 from pictree._samplers.streams import log_gamma, mix, open_stream, restart, uniform
-
-_NEGLIGIBLE = -40.0  # the log of a term that leaves a sum of doubles as it is
 
 NODE = np.dtype(
     [
@@ -84,21 +83,8 @@ def draw_nodes(
 
 
 @kernel
-def log_add(x: float, y: float) -> float:
-    high, low = max(x, y), min(x, y)
-    return high if low <= high + _NEGLIGIBLE else high + math.log1p(math.exp(low - high))
-
-
-@kernel
 def address_of(parent_address: int, place: int) -> int:
     return int64(mix(mix(np.uint64(parent_address)) + np.uint64(place + 1)) >> np.uint64(1))
-
-
-@kernel
-def prior_stick(stream: np.ndarray, concentration: float) -> tuple[float, float]:
-    """The logs of a Beta(1, concentration) draw and of one minus it."""
-    left = math.log(uniform(stream)) / concentration
-    return math.log(-math.expm1(left)), left
 
 
 @kernel
@@ -134,9 +120,13 @@ def draw_row(address: int, seen: np.ndarray, prior: Prior, row: np.ndarray) -> N
         for word in range(bounds[vocabulary], bounds[vocabulary + 1]):
             row[word] -= total
     a, b, none = counts[0], counts[atoms], 0.0
+    envelope = envelope_of(a, b + seen[atoms])
     for atom in range(atoms):
         restart(stream, address, atom)
-        row[atom] = log_gamma(stream, a + seen[atom]) - log_gamma(stream, b + max(seen[atoms] - seen[atom], 0.0))
+        if seen[atom] == 0.0:
+            row[atom] = rare_log_odds(stream, a, b + seen[atoms], envelope)
+        else:
+            row[atom] = log_odds(stream, a + seen[atom], b + max(seen[atoms] - seen[atom], 0.0))
         none -= log_add(0.0, float(np.float64(row[atom])))
     row[atoms] = none
 
@@ -154,9 +144,9 @@ def may_exceed(address: int, code: np.ndarray, power: float, prior: Prior, floor
     It usually looks at only one or two of them: most of the prior's probabilities are minute.
     """
     a, b, ceiling = prior.counts[0], prior.counts[prior.bounds[0] - 1], 0.0
-    stream = np.empty(1, np.uint64)
+    stream, envelope = np.empty(1, np.uint64), envelope_of(a, b)
     for atom in code:
         if ceiling > floor:
             restart(stream, address, int64(atom))
-            ceiling -= power * log_add(0.0, -(log_gamma(stream, a) - log_gamma(stream, b)))
+            ceiling -= power * log_add(0.0, -rare_log_odds(stream, a, b, envelope))
     return ceiling > floor
