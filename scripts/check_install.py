@@ -122,6 +122,11 @@ class Installation:
         return subprocess.run(parts, cwd=self.folder, env=self.environment, capture_output=True, encoding="utf-8")
 
 
+def tutorial_lines() -> list[str]:
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL)
+    return [line.removeprefix("pictree ") for block in blocks for line in block.splitlines()]
+
+
 def fill_in(sheet: Path) -> None:
     """Label each picture of a sheet by its name, as the manual's reader would by eye."""
     with sheet.open(encoding="utf-8-sig", newline="") as stream:
@@ -138,7 +143,7 @@ def main() -> None:
         user = Installation(Path(scratch))
         user.install(options.lowest, options.git)
         commands = set(user.run(user.programs / "python", "-c", COMMANDS).split())
-        tutorial = re.findall(r"^pictree (.*)", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.MULTILINE)
+        tutorial = tutorial_lines()
         if unchecked := commands - {line.split()[0] for line in (*tutorial, *STEPS)} - {"serve"}:
             sys.exit(f"Add a line to STEPS in {__file__} for: {', '.join(sorted(unchecked))}")
         user.run(user.programs / "python", "-c", FILES)
