@@ -38,7 +38,7 @@ class _FirstCompilation(event.Listener):
     def on_start(self, _: event.Event) -> None:
         if not self._said:
             self._said = True
-            self._say("Compiling the sampler, which takes up to half a minute. Later runs skip this.")
+            self._say("Compiling the sampler, which takes some seconds. Later runs skip this.")
 
     def on_end(self, _: event.Event) -> None:
         pass
