@@ -1,7 +1,7 @@
 """A library of 100,000 pictures against one of 10,000: a cold default fit, and then its use.
 
 The fit is stopped when it has its names, regions and attributes, and goes on to look at every picture.
-The pictures are random crops of the labelled sets. It takes about 40 minutes, and 10 GB of temporary files.
+The pictures are random crops of the labelled sets. It takes about an hour, and 10 GB of temporary files.
 """
 
 import os
@@ -68,6 +68,7 @@ def served(model):
 
 
 def uses(model):
+    fresh_process(["-m", "pictree", "search", model, "--text", "a red car"])  # which converts the network for texts
     for name, *options in (["search", "--text", "a dog on grass"], ["sync", "--dry-run"], ["report"], ["audit"]):
         _, seconds, memory = fresh_process(["-m", "pictree", name, model, *options])
         yield f"`{name}`", f"{seconds:.1f} s, {memory:,.0f} MB"

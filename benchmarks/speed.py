@@ -5,7 +5,6 @@ A cold fit has no pictures in its cache, and runs once. A warm one is the median
 
 import os
 import shutil
-import statistics
 import tempfile
 from pathlib import Path
 from unittest import mock
@@ -54,15 +53,23 @@ def rows(data, scratch):
     yield compared("A cold `fit` of `everyday`, all seen, against SigLIP alone", second, peer("siglip", everyday))
 
     fit(things, "--no-name", "--no-attributes")
-    np.save(vectors, read_model(model).contents.view.descriptors)
+    contents = read_model(model).contents
+    np.save(vectors, contents.view.descriptors)
+    np.savez(named := scratch / "named.npz", files=contents.pictures.files, embeddings=contents.view.descriptors)
     peer("evoc", vectors)  # which fills its cache of compiled code
     turns = [
-        [fit(things, "--no-name", "--no-attributes"), peer("hdbscan", vectors), peer("evoc", vectors)]
+        [
+            fit(things, "--no-name", "--no-attributes"),
+            fit("--embeddings", named, "--no-attributes"),
+            peer("hdbscan", vectors),
+            peer("evoc", vectors),
+        ]
         for _ in range(TURNS)
     ]
-    warm, *peers = ([statistics.median(one) for one in zip(*own, strict=True)] for own in zip(*turns, strict=True))
+    warm, bare, *peers = np.median(turns, axis=0).tolist()
     for name, theirs in zip(("UMAP + HDBSCAN", "EVoC"), peers, strict=True):
         yield compared(f"A warm `fit --no-name --no-attributes` of `things`, against {name}", warm, theirs)
+    yield compared("`fit --embeddings --no-attributes` of the peers' own input, against EVoC", bare, peers[1])
 
     with mock.patch.dict(os.environ, AVX2_ONLY):
         fit(*sorted(everyday.iterdir())[:60])  # which compiles for that processor
