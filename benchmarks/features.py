@@ -1,12 +1,14 @@
 """The networks beside transformers on PyTorch and beside the processor's peak, with all it has and with AVX2 alone.
 
-Each contender runs on one thread in a process of its own, from the bytes of files to vectors, after a warm-up.
+Each contender runs on one thread in a process of its own, from the bytes of files to vectors, after a warm-up. The
+quickest of several turns counts, as other users of a machine can halve the speed of any one.
 """
 
 import os
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
@@ -33,7 +35,7 @@ AVX2_ONLY = {
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
 }
 PEER, BATCH = "transformers", 16
-COUNTS = {"DINOv2": 64, "SigLIP": 16}
+COUNTS, TURNS = {"DINOv2": 16, "SigLIP": 4}, 12
 SIZES = {"DINOv2": (145, 384), "SigLIP": (196, 768)}  # tokens and width, in each of 12 blocks
 
 
@@ -141,9 +143,11 @@ def _peak() -> float:
 
     arrays = _aligned(ROWS + 1, 384, np.uint8), _aligned(97, 4 * STRIP, np.int8), _aligned(ROWS, STRIP)
     repeat(*arrays, 1)
-    start = time.process_time()
-    repeat(*arrays, 10**6)
-    return (time.process_time() - start) / (10**6 * ROWS * STRIP * 384)
+    return _quickest(lambda: repeat(*arrays, 10**5), 10 * TURNS) / (10**5 * ROWS * STRIP * 384)
+
+
+def _quickest(work: Callable[[], object], turns: int) -> float:
+    return min(timeit.Timer(work, timer=time.process_time).repeat(turns, 1))
 
 
 def _contend(work: str, by: str, data: str, output: str) -> None:
@@ -152,11 +156,8 @@ def _contend(work: str, by: str, data: str, output: str) -> None:
         return print(_peak())
     files = [picture.path.read_bytes() for picture in discover(Path(data, "everyday", "images"))[: COUNTS[work]]]
     embed = by_transformers(work) if by == PEER else by_pictree(work)
-    embed(files[:2])
-    start = time.process_time()
-    vectors = embed(files)
-    print((time.process_time() - start) / len(files))
-    np.save(output, vectors)
+    np.save(output, embed(files))
+    print(_quickest(lambda: embed(files), TURNS) / len(files))
 
 
 if __name__ == "__main__":
