@@ -105,9 +105,7 @@ def attributes(
     weights: o.Weights = None,
     name: Annotated[
         bool | None,
-        o.option(
-            "--name/--no-name", "Name them from their crops. On if the tree is named, or with DINOv2 and no tree."
-        ),
+        o.option("--name/--no-name", "Name them. On if the tree is named, or with DINOv2 and no tree."),
     ] = None,
     seed: o.Seed = 0,
     size: o.Size = None,
